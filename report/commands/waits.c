@@ -22,7 +22,7 @@ static gboolean parse_states(const char *list, unsigned *states, GError **error)
             return FALSE;
         *states |= 1U << (STATE_SLEEPING + index);
     }
-    return TRUE;
+    return *states || fail_usage(error, "--state needs at least one state");
 }
 
 static gboolean parse_order(const char *name, struct waits_options *options, GError **error)

@@ -1,6 +1,7 @@
 #include "report/output/json.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static int write_piece(const char *piece, size_t size, void *data G_GNUC_UNUSED)
 {
@@ -27,6 +28,23 @@ void json_print_value(json_t *value)
 void json_print_members(json_t *object)
 {
     dump(object, JSON_EMBED);
+}
+
+/* jansson allocates twice for each value that it prints, which doubles the time of a long report.
+ */
+void json_print_text(const char *text)
+{
+    putchar_unlocked('"');
+    for (;;) {
+        size_t plain = strcspn(text, "\"\\");
+        fwrite_unlocked(text, 1, plain, stdout);
+        text += plain;
+        if (!*text)
+            break;
+        putchar_unlocked('\\');
+        putchar_unlocked(*text++);
+    }
+    putchar_unlocked('"');
 }
 
 json_t *json_strings(char **strings)

@@ -14,5 +14,8 @@ void json_print(json_t *document);
 void json_print_value(json_t *value);
 void json_print_members(json_t *object);
 
+/* Prints printable `text`, which has no control character to escape, as a string. */
+void json_print_text(const char *text);
+
 /* An array of the NULL-ended `strings`. */
 json_t *json_strings(char **strings);

@@ -1,6 +1,7 @@
 #include "report/output/output.h"
 
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "report/output/options.h"
 #include "report/output/progress.h"
 
@@ -137,6 +138,16 @@ gboolean output_finish(GError **error)
         return TRUE;
     }
     return written || errno == EPIPE || fail_errno(error, "cannot write the output");
+}
+
+void header_add(GStrvBuilder *lines, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *printable = text_printable(text);
+    g_strv_builder_add(lines, printable);
 }
 
 void output_print_header(char **lines)

@@ -31,6 +31,9 @@ void output_begin(const struct output *output);
 /* For main(): flushes stdout, waits for the pager, and fails if anything could not be written. */
 gboolean output_finish(GError **error);
 
+/* Adds a line to a header, and makes it printable. */
+void header_add(GStrvBuilder *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Each line as "# LINE", then a "#" alone. */
 void output_print_header(char **lines);
 

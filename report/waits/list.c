@@ -80,10 +80,11 @@ void wait_list_free(struct wait_list *list)
     g_free(list);
 }
 
-void wait_list_frames(const struct wait_list *list, const struct wait *wait, GArray *frames)
+GArray *wait_list_frames(const struct wait_list *list, const struct wait *wait)
 {
     const struct stack *stacks = list->profile->catalog->stacks;
-    g_array_set_size(frames, 0);
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(frame_id));
     for (stack_id id = wait->stack; id && frames->len < list->max_stack; id = stacks[id].caller)
         g_array_append_vals(frames, &stacks[id].frame, 1);
+    return frames;
 }

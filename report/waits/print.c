@@ -2,9 +2,9 @@
 
 #include "lib/base/units.h"
 #include "report/input/time.h"
-#include "report/output/csv.h"
 #include "report/output/json.h"
 #include "report/output/output.h"
+#include "report/output/record.h"
 
 #include <stdio.h>
 
@@ -45,7 +45,7 @@ static void print_row(const struct wait_list *list, const struct wait *wait)
     printf("  %.*s  %-15s %7u %7u  %s", (int)MILLISECONDS_LENGTH, start,
            task_state_names[wait->state], waiter.pid, waiter.tid, waiter.comm);
     if (*waiter.container)
-        printf(" in %s%s%.64s", waiter.pod, *waiter.pod ? "/" : "", waiter.container);
+        printf(" in %s%s%s", waiter.pod, *waiter.pod ? "/" : "", waiter.container);
     if (list->many_hosts)
         printf(" on %s", waiter.host);
     if (wait->flags & WAIT_OPEN)
@@ -58,13 +58,12 @@ static void print_row(const struct wait_list *list, const struct wait *wait)
 void wait_list_print_text(const struct wait_list *list)
 {
     struct profile *profile = list->profile;
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(frame_id));
     output_print_header(list->header);
     printf("# Duration  %-23s  %-15s %7s %7s  Command\n", "Start", "State", "Pid", "Tid");
-    for (guint i = 0; i < list->waits->len; i++) {
+    for (guint i = 0; i < list->waits->len && !ferror(stdout); i++) {
         const struct wait *wait = &g_array_index(list->waits, struct wait, i);
+        g_autoptr(GArray) frames = wait_list_frames(list, wait);
         print_row(list, wait);
-        wait_list_frames(list, wait, frames);
         for (guint depth = 0; depth < frames->len; depth++) {
             frame_id frame = g_array_index(frames, frame_id, depth);
             gboolean in_kernel =
@@ -77,73 +76,66 @@ void wait_list_print_text(const struct wait_list *list)
     }
 }
 
-static json_t *wait_json(const struct wait_list *list, const struct wait *wait, GArray *frames)
+static void add_json_stack(struct record *record, struct profile *profile, const GArray *frames)
 {
-    struct waiter waiter = waiter_of(list->profile, wait);
-    json_t *stack = json_array();
-    wait_list_frames(list, wait, frames);
-    for (guint depth = frames->len; depth-- > 0;)
-        json_array_append_new(stack, json_string_nocheck(frame_name(list->profile, frames, depth)));
-    return json_pack(
-        "{sI sI sI sI ss ss sb sb ss ss ss so}", "start_ns", (json_int_t)wait->start_ns,
-        "duration_ns", (json_int_t)wait->duration_ns, "pid", (json_int_t)waiter.pid, "tid",
-        (json_int_t)waiter.tid, "comm", waiter.comm, "state", task_state_names[wait->state], "open",
-        wait->flags & WAIT_OPEN, "began_earlier", wait->flags & WAIT_BEGAN_EARLIER, "container",
-        waiter.container, "pod", waiter.pod, "host", waiter.host, "stack", stack);
+    record_member(record, "stack");
+    putchar('[');
+    for (guint depth = frames->len; depth-- > 0;) {
+        json_print_text(frame_name(profile, frames, depth));
+        fputs_unlocked(depth ? ", " : "", stdout);
+    }
+    putchar(']');
 }
 
-/* One wait at a time, so that memory does not grow with the output. */
+static void add_folded_stack(struct record *record, struct profile *profile, const GArray *frames)
+{
+    g_autoptr(GString) stack = g_string_new(NULL);
+    for (guint depth = frames->len; depth-- > 0;) {
+        size_t start = stack->len;
+        g_string_append(stack, frame_name(profile, frames, depth));
+        g_strdelimit(stack->str + start, ";", ':');
+        g_string_append(stack, depth ? ";" : "");
+    }
+    record_text(record, "stack", stack->str);
+}
+
+static void print_record(const struct wait_list *list, const struct wait *wait,
+                         enum record_form form)
+{
+    struct waiter waiter = waiter_of(list->profile, wait);
+    g_autoptr(GArray) frames = wait_list_frames(list, wait);
+    struct record record = {.form = form};
+    record_count(&record, "start_ns", MAX(wait->start_ns, 0));
+    record_count(&record, "duration_ns", wait->duration_ns);
+    record_count(&record, "pid", waiter.pid);
+    record_count(&record, "tid", waiter.tid);
+    record_text(&record, "comm", waiter.comm);
+    record_text(&record, "state", task_state_names[wait->state]);
+    record_flag(&record, "open", (wait->flags & WAIT_OPEN) != 0);
+    record_flag(&record, "began_earlier", (wait->flags & WAIT_BEGAN_EARLIER) != 0);
+    record_text(&record, "container", waiter.container);
+    record_text(&record, "pod", waiter.pod);
+    record_text(&record, "host", waiter.host);
+    (form == RECORD_JSON ? add_json_stack : add_folded_stack)(&record, list->profile, frames);
+    record_end(&record);
+}
+
 void wait_list_print_json(const struct wait_list *list)
 {
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(frame_id));
     fputs("{\"header\": ", stdout);
     json_print_value(json_strings(list->header));
     fputs(", \"waits\": [", stdout);
     for (guint i = 0; i < list->waits->len; i++) {
         fputs(i ? ",\n" : "\n", stdout);
-        json_print_value(wait_json(list, &g_array_index(list->waits, struct wait, i), frames));
+        print_record(list, &g_array_index(list->waits, struct wait, i), RECORD_JSON);
     }
     puts("]}");
 }
 
-static void print_csv_row(const struct wait_list *list, const struct wait *wait, GArray *frames)
-{
-    struct waiter waiter = waiter_of(list->profile, wait);
-    g_autoptr(GString) stack = g_string_new(NULL);
-    wait_list_frames(list, wait, frames);
-    for (guint depth = frames->len; depth-- > 0;) {
-        size_t start = stack->len;
-        g_string_append(stack, frame_name(list->profile, frames, depth));
-        g_strdelimit(stack->str + start, ";", ':');
-        g_string_append(stack, depth ? ";" : "");
-    }
-    struct csv_line line = {0};
-    csv_count(&line, MAX(wait->start_ns, 0));
-    csv_count(&line, wait->duration_ns);
-    csv_count(&line, waiter.pid);
-    csv_count(&line, waiter.tid);
-    csv_text(&line, waiter.comm);
-    csv_text(&line, task_state_names[wait->state]);
-    csv_count(&line, (wait->flags & WAIT_OPEN) != 0);
-    csv_count(&line, (wait->flags & WAIT_BEGAN_EARLIER) != 0);
-    csv_text(&line, waiter.container);
-    csv_text(&line, waiter.pod);
-    csv_text(&line, waiter.host);
-    csv_text(&line, stack->str);
-    csv_end(&line);
-}
-
 void wait_list_print_csv(const struct wait_list *list)
 {
-    static const char *const columns[] = {"start_ns",  "duration_ns", "pid",  "tid",
-                                          "comm",      "state",       "open", "began_earlier",
-                                          "container", "pod",         "host", "stack"};
-    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(frame_id));
-    struct csv_line line = {0};
     output_print_notes(list->header);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        csv_text(&line, columns[i]);
-    csv_end(&line);
+    print_record(list, &(struct wait){0}, RECORD_CSV_TITLES);
     for (guint i = 0; i < list->waits->len; i++)
-        print_csv_row(list, &g_array_index(list->waits, struct wait, i), frames);
+        print_record(list, &g_array_index(list->waits, struct wait, i), RECORD_CSV);
 }

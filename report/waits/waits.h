@@ -25,8 +25,8 @@ struct wait_list *wait_list_new(struct profile *profile, const struct waits_opti
 void wait_list_free(struct wait_list *list);
 DEFINE_AUTO(wait_list, wait_list_free)
 
-/* Fills `frames` with the frame_id of each frame shown, innermost first. */
-void wait_list_frames(const struct wait_list *list, const struct wait *wait, GArray *frames);
+/* The frame_id of each frame shown, innermost first. The caller frees the array. */
+GArray *wait_list_frames(const struct wait_list *list, const struct wait *wait);
 
 void wait_list_print_text(const struct wait_list *list);
 void wait_list_print_json(const struct wait_list *list);
