@@ -22,6 +22,7 @@ INLINE const __u32 *unwind_table_words(unwind_table_ref table, __u32 index,
     return word < settings.table_words ? table.words + word : NULL;
 }
 
+#include "include/unwind_find.h"
 #include "include/unwind_step.h"
 
 /* Sets the walk's `rule` for a frame in its `mapping`. */

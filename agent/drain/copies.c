@@ -1,6 +1,7 @@
 #include "agent/drain/copies.h"
 
 #include "lib/unwind/table.h"
+#include "lib/unwind/walk.h"
 
 /* A stack's record follows its copy at once, but its window may wait long behind others. */
 #define ORPHAN_AFTER_US (300 * G_TIME_SPAN_SECOND)
@@ -123,28 +124,42 @@ static const struct unwind_rule *find_rule(struct copies *copies, uint64_t frame
     return unwind_table_find(table, frame & FRAME_OFFSET_MASK);
 }
 
+struct finishing {
+    struct copies *copies;
+    const struct copy *copy;
+    __u64 *frames;
+    size_t depth, max_depth;
+};
+
+/* The first frame is the last that BPF recorded. */
+static enum unwind_status add_frame(void *context, uint64_t address, size_t steps,
+                                    const struct unwind_rule **rule)
+{
+    struct finishing *stack = context;
+
+    if (steps) {
+        uint64_t frame = frame_at(stack->copy, address);
+        if (stack->depth == stack->max_depth)
+            return UNWIND_TOO_DEEP;
+        if (!frame)
+            return UNWIND_NO_MAPPING;
+        stack->frames[stack->depth++] = frame;
+    }
+    *rule = find_rule(stack->copies, stack->frames[stack->depth - 1]);
+    return UNWIND_MORE;
+}
+
 static enum unwind_status walk(struct copies *copies, struct copy *copy, __u64 *frames,
                                size_t *depth)
 {
-    struct stack_copy memory = {copy->address, copy->bytes->data, copy->bytes->len};
-    size_t max_depth = MAX_USER_FRAMES;
+    struct stack_copy memory = {copy->address, copy->bytes->data, copy->bytes->len, copy->entry_sp};
+    struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES};
 
     for (size_t i = 0; i < *depth && frames[i] & FRAME_KERNEL; i++)
-        max_depth++;
-    while (copy->cursor.registers[ARCH_SP] != copy->entry_sp) {
-        const struct unwind_rule *rule = find_rule(copies, frames[*depth - 1]);
-        enum unwind_status status =
-            rule ? unwind_step_copy(&copy->cursor, rule, &memory) : UNWIND_NO_TABLE;
-        if (status != UNWIND_MORE)
-            return status;
-        if (*depth == max_depth)
-            return UNWIND_TOO_DEEP;
-        uint64_t frame = frame_at(copy, unwind_cursor_address(&copy->cursor));
-        if (!frame)
-            return UNWIND_NO_MAPPING;
-        frames[(*depth)++] = frame;
-    }
-    return UNWIND_DONE;
+        stack.max_depth++;
+    enum unwind_status status = unwind_walk(&copy->cursor, &memory, add_frame, &stack);
+    *depth = stack.depth;
+    return status;
 }
 
 enum unwind_status copies_finish(struct copies *copies, struct stack_record *stack, size_t *depth)

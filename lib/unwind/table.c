@@ -2,16 +2,9 @@
 
 #include "lib/base/error.h"
 
-#include <string.h>
-
 struct table_words {
     const __u32 *words;
     size_t count;
-};
-
-struct copy_walk {
-    struct unwind_cursor cursor; /* first, so that unwind_read() finds the stack from it */
-    const struct stack_copy *stack;
 };
 
 typedef const struct table_words *unwind_table_ref;
@@ -21,27 +14,21 @@ static const __u32 *unwind_table_words(unwind_table_ref table, __u32 index, __u3
     return (size_t)index + count <= table->count ? table->words + index : NULL;
 }
 
-static bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *value)
+#include "include/unwind_find.h"
+
+static enum unwind_status visit_first(void *context, uint64_t address G_GNUC_UNUSED, size_t steps,
+                                      const struct unwind_rule **rule)
 {
-    const struct stack_copy *stack = ((struct copy_walk *)cursor)->stack;
-    uint64_t at = address - stack->address;
-
-    if (at >= stack->size || stack->size - at < sizeof(*value))
-        return false;
-    memcpy(value, (const char *)stack->bytes + at, sizeof(*value));
-    return true;
+    *rule = context;
+    return steps ? UNWIND_TOO_DEEP : UNWIND_MORE;
 }
-
-#include "include/unwind_step.h"
 
 enum unwind_status unwind_step_copy(struct unwind_cursor *cursor, const struct unwind_rule *rule,
                                     const struct stack_copy *stack)
 {
-    struct copy_walk walk = {*cursor, stack};
-    enum unwind_status status = unwind_step(&walk.cursor, rule);
+    enum unwind_status status = unwind_walk(cursor, stack, visit_first, (void *)rule);
 
-    *cursor = walk.cursor;
-    return status;
+    return status == UNWIND_TOO_DEEP ? UNWIND_MORE : status;
 }
 
 const struct unwind_rule *unwind_table_find(GBytes *table, uint64_t offset)

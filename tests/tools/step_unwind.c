@@ -6,6 +6,7 @@
 #include "lib/insn/decode.h"
 #include "lib/names/running_kernel.h"
 #include "lib/unwind/table.h"
+#include "tests/support/one_step.h"
 
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -74,14 +75,15 @@ static enum unwind_status unwind_once(struct subject *subject, struct unwind_cur
     static char bytes[STACK_COPY_BYTES];
     uint64_t address = unwind_cursor_address(cursor);
     const struct mapping *mapping = find_mapping(subject, address);
-    struct stack_copy stack = {cursor->registers[ARCH_SP] - ARCH_RED_ZONE, bytes, 0};
+    struct stack_copy stack = {.address = cursor->registers[ARCH_SP] - ARCH_RED_ZONE,
+                               .bytes = bytes};
 
     stack.size =
         process_vm_readv(subject->pid, &(struct iovec){bytes, sizeof(bytes)}, 1,
                          &(struct iovec){GSIZE_TO_POINTER(stack.address), sizeof(bytes)}, 1, 0);
-    return unwind_step_copy(
-        cursor, unwind_table_find(mapping->table, address - mapping->start + mapping->offset),
-        &stack);
+    return step_once(cursor,
+                     unwind_table_find(mapping->table, address - mapping->start + mapping->offset),
+                     stack);
 }
 
 static const struct unwind_cursor *innermost_caller(const struct subject *subject)

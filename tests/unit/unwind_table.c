@@ -2,6 +2,7 @@
 #include "lib/unwind/code_rows.h"
 #include "lib/unwind/table.h"
 #include "lib/unwind/tracer.h"
+#include "tests/support/one_step.h"
 #include "tests/support/scratch.h"
 #include "tests/support/subjects.h"
 
@@ -169,7 +170,7 @@ static void test_rules_find_the_caller(G_GNUC_UNUSED void **state)
         const struct unwind_rule *rule =
             unwind_table_find(table, subject_offset(file, expected[i].label));
         assert_int_equal(
-            unwind_step_copy(&cursor, rule, &(struct stack_copy){STACK, words, sizeof(words)}),
+            step_once(&cursor, rule, (struct stack_copy){STACK, words, sizeof(words), 0}),
             expected[i].status);
         if (expected[i].status != UNWIND_MORE)
             continue;
