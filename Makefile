@@ -1,48 +1,55 @@
-# `make` builds build/lookback and build/lookback-agent. The other targets are in mk/.
+# `make` builds build/lookback, build/lookback-agent and the manual. docs/developing.md lists the
+# other targets, which are in mk/.
 
 B ?= build
 CLANG ?= clang
+PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 VERSION := 0.1.0
 
 SHARED_PKGS := glib-2.0 libelf libdw libzstd libxxhash liblzma capstone jansson
 AGENT_PKGS := libbpf libseccomp
-REPORT_PKGS := ncursesw libprotobuf-c libcurl libdebuginfod libarchive
+# zlib wraps pprof's messages; libdeflate inflates debug sections two to three times faster.
+REPORT_PKGS := ncursesw libprotobuf-c libcurl libdebuginfod libarchive libdeflate zlib
+PKGS := $(SHARED_PKGS) $(AGENT_PKGS) $(REPORT_PKGS)
 
-# Library headers count as system headers, so that warnings are about this project's code only.
-pkg_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $1 2>/dev/null))
+pkg_config = $(shell pkg-config $1 2>/dev/null)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
+# clang 14 counts a variable that only has a cleanup as unused, and wants every field of a row.
+CLANG_WARNINGS := -Wno-unused-variable -Wno-unused-but-set-variable -Wno-missing-field-initializers
+# Library headers count as system headers, so that warnings are about this project's code only.
 PROJECT_CFLAGS := -std=gnu17 -D_GNU_SOURCE -DLOOKBACK_VERSION='"$(VERSION)"' -I. -isystem $(B)/gen \
-	$(WARNINGS) $(call pkg_cflags,$(SHARED_PKGS) $(AGENT_PKGS) $(REPORT_PKGS))
-SHARED_LIBS := -Wl,--as-needed $(shell pkg-config --libs $(SHARED_PKGS) 2>/dev/null) -lm
-AGENT_LIBS := $(SHARED_LIBS) $(shell pkg-config --libs $(AGENT_PKGS) 2>/dev/null)
-REPORT_LIBS := $(SHARED_LIBS) $(shell pkg-config --libs $(REPORT_PKGS) 2>/dev/null) -liberty
+	$(WARNINGS) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I $(PKGS)))
+SHARED_LIBS := -Wl,--as-needed $(call pkg_config,--libs $(SHARED_PKGS)) -lm
+AGENT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(AGENT_PKGS))
+REPORT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(REPORT_PKGS)) -liberty
 
 sources = $(sort $(shell find $1 -name '*.c'))
 objects = $(patsubst %.c,$(B)/obj/%.o,$1)
+names = $(sort $(basename $(notdir $(wildcard $1))))
 LIB_SOURCES := $(call sources,lib)
 AGENT_SOURCES := $(call sources,agent)
 REPORT_SOURCES := $(call sources,report)
+COMMANDS := $(call names,report/commands/*.c)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: $(if $(wildcard report/main.c),$(B)/lookback) $(if $(wildcard agent/main.c),$(B)/lookback-agent) \
-	$(B)/liblookback.a
+all: $(B)/lookback $(B)/lookback-agent man
 
-# A file in mk/ that generates a header adds it to GENERATED.
-GENERATED :=
-include $(sort $(wildcard mk/*.mk))
+include mk/generate.mk mk/install.mk mk/test.mk mk/lint.mk mk/setup.mk
 
-$(B)/obj/%.o: %.c | $(GENERATED)
+$(B)/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
+$(B)/obj/stubs.o: report/lazy/stubs_x86_64.S $(B)/gen/lazy.inc
+	$(CC) -I$(B)/gen -c $< -o $@
+
 $(B)/liblookback.a: $(call objects,$(LIB_SOURCES))
-	@mkdir -p $(@D)
 	$(RM) $@ && $(AR) qcs $@ $^
 
-$(B)/lookback: $(call objects,$(REPORT_SOURCES)) $(B)/liblookback.a
+$(B)/lookback: $(call objects,$(REPORT_SOURCES)) $(B)/liblookback.a $(B)/obj/stubs.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@
 
 $(B)/lookback-agent: $(call objects,$(AGENT_SOURCES)) $(B)/liblookback.a

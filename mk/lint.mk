@@ -1,6 +1,6 @@
 # `make lint` checks everything, and `make lint FILES="a.c b.py"` only those files or folders.
 # `make format` takes FILES too.
-FILES ?= $(wildcard .ci agent bpf deploy docs include lib mk report tests)
+FILES ?= .ci agent bpf deploy docs include lib mk report tests
 lint_files = $(sort $(shell find $(FILES) -type f $1 -not -path '*/node_modules/*'))
 LINT_C = $(call lint_files,\( -name '*.[ch]' -o -name '*.cc' \))
 LINT_PYTHON = $(call lint_files,-name '*.py')

@@ -4,14 +4,6 @@ JOBS := $(shell nproc)
 # After sudo, plain `make` must still be able to write to the build.
 GIVE_BACK := trap '[ -z "$$SUDO_UID" ] || chown -hR --reference=. $(B)' EXIT;
 
-GENERATED += $(B)/gen/libraries-found
-$(patsubst %.c,$(B)/%.o,$(wildcard bpf/*.bpf.c)): | $(B)/gen/libraries-found
-$(B)/gen/libraries-found:
-	@pkg-config --print-errors --short-errors --exists $(SHARED_PKGS) $(AGENT_PKGS) $(REPORT_PKGS) \
-		&& command -v $(CLANG) >/dev/null \
-		|| { echo "Packages are missing; 'sudo make setup' installs them." >&2; exit 1; }
-	@mkdir -p $(@D) && touch $@
-
 .PHONY: setup demo test
 setup:
 	@mk/setup.sh build

@@ -1,4 +1,4 @@
-/* Files of the source tree, built into the program. mk/embed.mk lists what depends on which. */
+/* Files of the source tree, built into the program. mk/generate.mk has their dependencies. */
 #pragma once
 
 /* Defines `name`: the text of the files in `paths`, a string of names with spaces between. */

@@ -30,7 +30,7 @@ count() {
     esac | awk '{ sum += $1 } END { print sum + 0 }' || true
 }
 
-targets=(all man workloads unit-programs)
+targets=(all workloads unit-programs)
 [[ " $* " != *" fuzz "* ]] || targets+=(fuzz-programs)
 echo "== building"
 if ! make -j"$(nproc)" "${targets[@]}"; then

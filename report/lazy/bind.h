@@ -1,6 +1,6 @@
 /*
  * Libraries that most commands never call are opened at their first call, since loading them all
- * takes longer than a small report. mk/lazy.mk lists them, and stubs_x86_64.S stands in for them.
+ * takes longer than a small report. mk/generate.mk lists them; stubs_x86_64.S stands in for them.
  */
 #pragma once
 
