@@ -171,6 +171,11 @@ uint32_t catalog_add(struct catalog *catalog, enum catalog_table table, const vo
     return add(catalog, table, entry);
 }
 
+void catalog_drop_index(struct catalog *catalog, enum catalog_table table)
+{
+    table_drop_index(&catalog->index->tables[table]);
+}
+
 size_t catalog_bytes(const struct catalog *catalog)
 {
     size_t bytes = catalog->index->character_bytes;

@@ -154,6 +154,9 @@ uint32_t catalog_add(struct catalog *catalog, enum catalog_table table, const vo
 /* Returns `count` new entries to fill, for a caller that need not look for equal ones. */
 void *catalog_extend(struct catalog *catalog, enum catalog_table table, uint32_t count);
 
+/* Frees what only adding to the table needs. The next addition builds that again. */
+void catalog_drop_index(struct catalog *catalog, enum catalog_table table);
+
 /* The memory that the catalog holds, for an owner that must stay within a budget. */
 size_t catalog_bytes(const struct catalog *catalog);
 

@@ -30,6 +30,12 @@ void *table_extend(struct table *table, struct table_type type, uint32_t count)
     return first;
 }
 
+void table_drop_index(struct table *table)
+{
+    g_clear_pointer(&table->slots, g_free);
+    table->mask = table->indexed = 0;
+}
+
 void table_reindex(struct table *table, struct table_type type)
 {
     if (table_is_crowded(table)) {

@@ -33,6 +33,9 @@ void table_clear(struct table *table);
 /* Returns `count` new entries to fill. Entries may move. */
 void *table_extend(struct table *table, struct table_type type, uint32_t count);
 
+/* Frees the index. The next search builds it again. */
+void table_drop_index(struct table *table);
+
 /* Makes the index complete, with room for one more entry. */
 void table_reindex(struct table *table, struct table_type type);
 

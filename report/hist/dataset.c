@@ -112,6 +112,7 @@ struct dataset *dataset_load(const struct selection *selection,
     name_missing_stacks(dataset);
     if (options->inlines)
         inlines_expand(dataset, selection);
+    catalog_drop_index(dataset->catalog, TABLE_STACKS);
     return g_steal_pointer(&dataset);
 }
 

@@ -32,16 +32,17 @@ typedef uint32_t node_id;
 struct node {
     frame_id frame;
     node_id parent;
-    node_id end;          /* of its subtree; the first child is the next node */
-    uint32_t depth;       /* 0 at a root */
-    struct weight before; /* the own weights of all earlier nodes */
+    node_id end;            /* of its subtree; the first child is the next node */
+    uint32_t leaves_before; /* how many earlier nodes are the leaf of a sample; most are not */
 };
 
 struct forest {
     const struct catalog *catalog;
-    struct node *nodes; /* one more than `count`, to hold the last `before` */
-    node_id count, capacity;
-    uint32_t *places; /* by stack; all 0 between calls */
+    struct node *nodes; /* one more than `count`, to hold the last `leaves_before` */
+    node_id count;
+    struct weight *before; /* for each number of leaves, the weight of the first so many */
+    uint32_t *places;      /* by stack; all 0 between calls */
+    size_t node_capacity, leaf_capacity;
 };
 
 void forest_init(struct forest *forest, const struct catalog *catalog);
@@ -59,13 +60,19 @@ static inline gboolean forest_is_root(const struct forest *forest, node_id node)
     return forest->nodes[node].parent == node;
 }
 
+static inline struct weight forest_between(const struct forest *forest, node_id first, node_id end)
+{
+    return weight_less(forest->before[forest->nodes[end].leaves_before],
+                       forest->before[forest->nodes[first].leaves_before]);
+}
+
 /* The samples whose leaf is `node`. */
 static inline struct weight forest_self(const struct forest *forest, node_id node)
 {
-    return weight_less(forest->nodes[node + 1].before, forest->nodes[node].before);
+    return forest_between(forest, node, node + 1);
 }
 
 static inline struct weight forest_total(const struct forest *forest, node_id node)
 {
-    return weight_less(forest->nodes[forest->nodes[node].end].before, forest->nodes[node].before);
+    return forest_between(forest, node, forest->nodes[node].end);
 }

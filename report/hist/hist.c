@@ -79,7 +79,10 @@ static void sum_tree(struct tree_pass *pass, node_id root, uint32_t context,
 {
     struct hist *hist = pass->hist;
     const struct node *nodes = hist->forest.nodes;
-    for (node_id node = root + 1; node < nodes[root].end; node++) {
+    uint32_t depth = 0;
+    for (node_id node = root + 1; node < nodes[root].end; node++, depth++) {
+        for (node_id above = node - 1; above != nodes[node].parent; above = nodes[above].parent)
+            depth--;
         struct weight self = forest_self(&hist->forest, node);
         if (!hist->children && weight_is_zero(self))
             continue;
@@ -96,7 +99,7 @@ static void sum_tree(struct tree_pass *pass, node_id root, uint32_t context,
         weight_add(&sum->self, self);
         if (outermost) {
             weight_add(&sum->children, forest_total(&hist->forest, node));
-            sum->depth = MIN(sum->depth ?: G_MAXUINT32, nodes[node].depth);
+            sum->depth = MIN(sum->depth ?: G_MAXUINT32, depth + 1);
             visit->outermost_end = nodes[node].end;
         }
         if (pass->kept)
