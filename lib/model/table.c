@@ -1,6 +1,19 @@
 #include "lib/model/table.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define FIRST_CAPACITY 16
+#define MIN_HUGE_BYTES (4U << 20)
+
+/* A large table is read at random, and spends much of its time on misses of the TLB. */
+static void *on_huge_pages(void *block, size_t size)
+{
+    size_t lead = (uintptr_t)block % getpagesize();
+    if (size >= MIN_HUGE_BYTES)
+        madvise((char *)block - lead, lead + size, MADV_HUGEPAGE);
+    return block;
+}
 
 void table_init(struct table *table, struct table_type type)
 {
@@ -23,7 +36,7 @@ void *table_extend(struct table *table, struct table_type type, uint32_t count)
     if (wanted > table->capacity) {
         g_assert(wanted < 1U << 30);
         table->capacity = MAX(MAX(wanted, FIRST_CAPACITY), table->capacity * 2ULL);
-        table->entries = g_realloc_n(table->entries, table->capacity, type.entry_size);
+        table->entries = on_huge_pages(g_realloc_n(table->entries, table->capacity, type.entry_size), table->capacity * type.entry_size);
     }
     void *first = (char *)table->entries + table->count * type.entry_size;
     table->count = wanted;
@@ -42,16 +55,15 @@ void table_reindex(struct table *table, struct table_type type)
         while (table_is_crowded(table))
             table->mask = MAX(table->mask * 2 + 1, FIRST_CAPACITY - 1);
         g_free(table->slots);
-        table->slots = g_new0(uint32_t, table->mask + 1ULL);
+        size_t size = (table->mask + 1UL) * sizeof *table->slots;
+ table->slots = on_huge_pages(g_malloc0(size), size);
         table->indexed = 0;
     }
     uint32_t mask = table->mask;
     for (; table->indexed < table->count; table->indexed++) {
         const char *entry = (char *)table->entries + table->indexed * type.entry_size;
         if (table->indexed + PREFETCH_DISTANCE < table->count)
-            __builtin_prefetch(
-                &table
-                     ->slots[table_hash(type, entry + PREFETCH_DISTANCE * type.entry_size) & mask]);
+            table_prefetch(table, type, entry + PREFETCH_DISTANCE * type.entry_size);
         uint64_t hash = table_hash(type, entry);
         uint32_t at = hash & mask;
         while (table->slots[at])

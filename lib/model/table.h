@@ -78,23 +78,48 @@ static inline gboolean table_is_crowded(const struct table *table)
     return table->count >= table->mask - table->mask / 4;
 }
 
-/* The id of the entry with the key of `entry`. If there is none, a copy of `entry` is added. */
-G_ALWAYS_INLINE static inline uint32_t table_intern(struct table *table, struct table_type type,
-                                                    const void *entry)
+/* The slot of the entry with the key of `entry`, or the empty one that it would get. */
+G_ALWAYS_INLINE static inline uint32_t *table_slot(struct table *table, struct table_type type,
+                                                   const void *entry, uint32_t *tag)
 {
     if (G_UNLIKELY(table->indexed != table->count || table_is_crowded(table)))
         table_reindex(table, type);
     uint64_t hash = table_hash(type, entry);
-    uint32_t mask = table->mask, tag = (uint32_t)(hash >> 32) & ~mask, at = hash & mask;
+    uint32_t mask = table->mask, at = hash & mask;
+    *tag = (uint32_t)(hash >> 32) & ~mask;
     for (uint32_t slot; (slot = table->slots[at]); at = (at + 1) & mask) {
-        uint32_t id = (slot & mask) - 1;
-        if ((slot & ~mask) == tag &&
-            table_keys_equal(type, (char *)table->entries + id * type.entry_size, entry))
-            return id;
+        const char *other = (char *)table->entries + ((slot & mask) - 1) * type.entry_size;
+        if ((slot & ~mask) == *tag && table_keys_equal(type, other, entry))
+            break;
     }
+    return &table->slots[at];
+}
+
+/* The id of the entry with the key of `entry`, or 0. */
+G_ALWAYS_INLINE static inline uint32_t table_find(struct table *table, struct table_type type,
+                                                  const void *entry)
+{
+    uint32_t tag, slot = *table_slot(table, type, entry, &tag);
+    return slot ? (slot & table->mask) - 1 : 0;
+}
+
+/* The id of the entry with the key of `entry`. If there is none, a copy of `entry` is added. */
+G_ALWAYS_INLINE static inline uint32_t table_intern(struct table *table, struct table_type type,
+                                                    const void *entry)
+{
+    uint32_t tag, *slot = table_slot(table, type, entry, &tag);
+    if (*slot)
+        return (*slot & table->mask) - 1;
     memcpy(table_extend(table, type, 1), entry, type.entry_size);
-    table->slots[at] = tag | table->count;
+    *slot = tag | table->count;
     return table->indexed++;
+}
+
+G_ALWAYS_INLINE static inline void table_prefetch(const struct table *table, struct table_type type,
+                                                  const void *entry)
+{
+    if (table->slots)
+        __builtin_prefetch(&table->slots[table_hash(type, entry) & table->mask]);
 }
 
 /* How many entries ahead a loop should ask for memory that it will need. */
@@ -115,8 +140,7 @@ G_ALWAYS_INLINE static inline void table_intern_many(struct table *table, struct
         if (table->count < TABLE_CACHED_ENTRIES || i + 2UL * PREFETCH_DISTANCE >= count)
             continue;
         uint32_t mask = table->mask;
-        uint64_t far = table_hash(type, entry + type.entry_size * 2 * PREFETCH_DISTANCE);
-        __builtin_prefetch(&table->slots[far & mask]);
+        table_prefetch(table, type, entry + type.entry_size * 2 * PREFETCH_DISTANCE);
         uint64_t near = table_hash(type, entry + type.entry_size * PREFETCH_DISTANCE);
         uint32_t tag = (uint32_t)(near >> 32) & ~mask, at = near & mask, slot;
         while ((slot = table->slots[at]) && (slot & ~mask) != tag)

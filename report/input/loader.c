@@ -25,7 +25,9 @@ struct loader {
     struct rewriter *rewriter;
     struct totals totals;
     gboolean has_accesses;
-    struct table samples, slices, waits;
+    struct table slices, waits;
+    struct table samples; /* of one slice; those of earlier ones are in the profile */
+    uint32_t slice;
 };
 
 static void begin(struct sink *sink, const struct catalog *catalog)
@@ -69,10 +71,22 @@ static uint32_t slice_of(struct loader *loader, struct span span)
     return table_intern(&loader->slices, span_type, &span);
 }
 
+static void hand_over_samples(struct loader *loader)
+{
+    g_array_append_vals(loader->profile->samples, (struct sample *)loader->samples.entries + 1,
+                        loader->samples.count - 1);
+    table_clear(&loader->samples);
+}
+
 static void add_counts(struct loader *loader, const GArray *counts, uint32_t slice)
 {
     struct sample keys[BATCH];
     uint32_t ids[BATCH];
+    if (slice != loader->slice) {
+        hand_over_samples(loader);
+        table_init(&loader->samples, sample_type);
+        loader->slice = slice;
+    }
     for (guint first = 0; first < counts->len; first += BATCH) {
         const struct count *rows = &g_array_index(counts, struct count, first);
         guint count = MIN(BATCH, counts->len - first);
@@ -194,8 +208,7 @@ static void add_memory_event(struct loader *loader)
 static void finish(struct loader *loader)
 {
     struct profile *profile = loader->profile;
-    g_array_append_vals(profile->samples, (struct sample *)loader->samples.entries + 1,
-                        loader->samples.count - 1);
+    hand_over_samples(loader);
     g_array_set_size(profile->totals, profile->catalog->n_events);
     if (loader->has_accesses)
         add_memory_event(loader);
@@ -229,7 +242,6 @@ struct profile *loader_run(const struct selection *selection, const struct profi
     gboolean read = source_read_all(&loader.sink, error);
     rewriter_free(loader.rewriter);
     finish(&loader);
-    table_clear(&loader.samples);
     table_clear(&loader.slices);
     table_clear(&loader.waits);
     return read ? g_steal_pointer(&profile) : NULL;

@@ -1,12 +1,15 @@
 #include "report/perf/stacks.h"
 
-#include "lib/unwind/table.h"
+#include "lib/model/table.h"
+#include "lib/unwind/walk.h"
 #include "report/input/source.h"
 
 #define MAX_FRAMES 2048
 #define PLACE_BITS 16
 #define FUNCTION_ALIGNMENT_BITS 4
 #define COARSE_BITS 8
+#define PATH ((struct table_type){sizeof(uint64_t), sizeof(uint64_t)})
+#define USUAL_NEW_FRAMES 4 /* a new stack is mostly a known one and at most this many callees */
 #define GUEST_MARKER "[guest]"
 
 /* The bits of sample_regs_user, from asm/perf_regs.h of x86. */
@@ -35,15 +38,14 @@ struct perf_stacks {
     const struct perf_sample *sample;
     const struct perf_process *process;
     const struct mapping *mapping; /* the last that it had a frame in */
-    frame_id frames[MAX_FRAMES];   /* of the sample in hand, leaf first */
+    frame_id frames[MAX_FRAMES + 1];   /* of the sample in hand, leaf first */
     size_t depth;
 
-    /* The last stack, outermost first. Samples that follow each other share most callers. */
-    struct stack_step {
-        frame_id frame;
-        stack_id stack;
-    } last[MAX_FRAMES + 1];
-    size_t last_depth;
+    /*
+     * Entry N is a hash of all the frames of the catalog's stack N. It finds a known stack in one
+     * look-up, where the catalog would take one for each frame, each waiting for the one before.
+     */
+    struct table paths;
 
     /* Coarse slots are few and stay in the CPU's cache; fine ones tell neighbours apart. */
     struct place coarse[1 << PLACE_BITS], fine[1 << PLACE_BITS];
@@ -57,11 +59,13 @@ struct perf_stacks *perf_stacks_new(struct perf_machine *machine, unsigned needs
     stacks->exact = needs & (NEED_OFFSETS | NEED_ACCESSES);
     stacks->unknown = catalog_add_marker(machine->catalog, MARKER_UNKNOWN);
     stacks->truncated = catalog_add_marker(machine->catalog, MARKER_TRUNCATED);
+    table_init(&stacks->paths, PATH);
     return stacks;
 }
 
 void perf_stacks_free(struct perf_stacks *stacks)
 {
+    table_clear(&stacks->paths);
     g_free(stacks);
 }
 
@@ -213,30 +217,31 @@ static enum unwind_status start_cursor(const struct perf_stacks *stacks,
     return UNWIND_MORE;
 }
 
+static enum unwind_status visit_frame(void *context, uint64_t address, size_t steps,
+                                      const struct unwind_rule **rule)
+{
+    struct perf_stacks *stacks = context;
+    if (stacks->depth == MAX_FRAMES)
+        return UNWIND_TOO_DEEP;
+    const struct mapping *mapping = find_user_code(stacks, address);
+    if (!mapping)
+        return UNWIND_NO_MAPPING;
+    if (steps || stacks->sample->mode != PERF_RECORD_MISC_USER)
+        push(stacks, frame_in_mapping(stacks, mapping, address));
+    *rule = perf_file_rule(stacks->machine->files, mapping->file, mapping_offset(mapping, address));
+    return UNWIND_MORE;
+}
+
 static enum unwind_status push_unwound(struct perf_stacks *stacks)
 {
-    const struct perf_sample *sample = stacks->sample;
     struct unwind_cursor cursor = {0};
     enum unwind_status status = start_cursor(stacks, &cursor);
     struct stack_copy copy = {
         .address = cursor.registers[ARCH_SP],
-        .bytes = sample->stack.at,
-        .size = read_left(&sample->stack),
+        .bytes = stacks->sample->stack.at,
+        .size = read_left(&stacks->sample->stack),
     };
-    bool have_frame = sample->mode == PERF_RECORD_MISC_USER;
-
-    for (; status == UNWIND_MORE && stacks->depth < MAX_FRAMES; have_frame = false) {
-        uint64_t address = unwind_cursor_address(&cursor);
-        const struct mapping *mapping = find_user_code(stacks, address);
-        if (!mapping)
-            return UNWIND_NO_MAPPING;
-        if (!have_frame)
-            push(stacks, frame_in_mapping(stacks, mapping, address));
-        const struct unwind_rule *rule =
-            perf_file_rule(stacks->machine->files, mapping->file, mapping_offset(mapping, address));
-        status = rule ? unwind_step_copy(&cursor, rule, &copy) : UNWIND_NO_TABLE;
-    }
-    return status;
+    return status == UNWIND_MORE ? unwind_walk(&cursor, &copy, visit_frame, stacks) : status;
 }
 
 static size_t count_addresses(struct perf_words chain)
@@ -274,21 +279,22 @@ static enum unwind_status push_callers(struct perf_stacks *stacks)
     return UNWIND_DONE;
 }
 
-static stack_id intern_frames(struct perf_stacks *stacks, bool truncated)
+static stack_id intern_frames(struct perf_stacks *stacks)
 {
-    size_t depth = stacks->depth + truncated;
+    uint64_t paths[MAX_FRAMES + 1], path = TABLE_SEED;
+    for (size_t i = stacks->depth; i--;) {
+        paths[i] = path = table_mix(path ^ stacks->frames[i]) + 1;
+        if (i < USUAL_NEW_FRAMES)
+            table_prefetch(&stacks->paths, PATH, &path);
+    }
+    size_t known = 0;
     stack_id stack = 0;
-    for (size_t i = 0; i < depth; i++) {
-        frame_id frame = truncated && !i ? stacks->truncated : stacks->frames[depth - 1 - i];
-        struct stack_step *step = &stacks->last[i];
-        if (i >= stacks->last_depth || step->frame != frame) {
-            *step = (struct stack_step){
-                .frame = frame,
-                .stack = catalog_add_stack(stacks->machine->catalog, stack, frame),
-            };
-            stacks->last_depth = i + 1;
-        }
-        stack = step->stack;
+    while (known < stacks->depth && !(stack = table_find(&stacks->paths, PATH, &paths[known])))
+        known++;
+    while (known--) {
+        struct stack *node = catalog_extend(stacks->machine->catalog, TABLE_STACKS, 1);
+        *node = (struct stack){stack, stacks->frames[known]};
+        stack = table_intern(&stacks->paths, PATH, &paths[known]);
     }
     return stack;
 }
@@ -304,5 +310,7 @@ stack_id perf_stacks_add(struct perf_stacks *stacks, const struct perf_sample *s
     *status = stacks->needs & NEED_CALLERS ? push_callers(stacks) : UNWIND_DONE;
     if (stacks->depth == MAX_FRAMES)
         *status = UNWIND_TOO_DEEP;
-    return intern_frames(stacks, *status != UNWIND_DONE);
+    if (*status != UNWIND_DONE)
+        stacks->frames[stacks->depth++] = stacks->truncated;
+    return intern_frames(stacks);
 }
