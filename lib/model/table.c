@@ -36,7 +36,9 @@ void *table_extend(struct table *table, struct table_type type, uint32_t count)
     if (wanted > table->capacity) {
         g_assert(wanted < 1U << 30);
         table->capacity = MAX(MAX(wanted, FIRST_CAPACITY), table->capacity * 2ULL);
-        table->entries = on_huge_pages(g_realloc_n(table->entries, table->capacity, type.entry_size), table->capacity * type.entry_size);
+        table->entries =
+            on_huge_pages(g_realloc_n(table->entries, table->capacity, type.entry_size),
+                          table->capacity * type.entry_size);
     }
     void *first = (char *)table->entries + table->count * type.entry_size;
     table->count = wanted;
@@ -56,7 +58,7 @@ void table_reindex(struct table *table, struct table_type type)
             table->mask = MAX(table->mask * 2 + 1, FIRST_CAPACITY - 1);
         g_free(table->slots);
         size_t size = (table->mask + 1UL) * sizeof *table->slots;
- table->slots = on_huge_pages(g_malloc0(size), size);
+        table->slots = on_huge_pages(g_malloc0(size), size);
         table->indexed = 0;
     }
     uint32_t mask = table->mask;

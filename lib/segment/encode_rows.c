@@ -166,13 +166,8 @@ static uint64_t unusual_period(const struct count *row, uint64_t usual)
 static uint64_t common_divisor(const struct count *rows, guint count, uint64_t usual)
 {
     uint64_t divisor = 0;
-    for (guint i = 0; i < count && divisor != 1; i++) {
-        for (uint64_t other = unusual_period(&rows[i], usual); other;) {
-            uint64_t rest = divisor % other;
-            divisor = other;
-            other = rest;
-        }
-    }
+    for (guint i = 0; i < count && divisor != 1; i++)
+        divisor = greatest_common_divisor(divisor, unusual_period(&rows[i], usual));
     return divisor;
 }
 

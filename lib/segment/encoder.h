@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/base/numbers.h"
 #include "lib/model/id_map.h"
 #include "lib/model/table.h"
 #include "lib/segment/records.h"
@@ -48,5 +49,3 @@ void encoder_put_stacks(struct segment_encoder *encoder, struct payload *out);
 
 void encoder_put_rows(struct segment_encoder *encoder, const struct window *window,
                       struct payload *out);
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

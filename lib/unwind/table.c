@@ -16,21 +16,6 @@ static const __u32 *unwind_table_words(unwind_table_ref table, __u32 index, __u3
 
 #include "include/unwind_find.h"
 
-static enum unwind_status visit_first(void *context, uint64_t address G_GNUC_UNUSED, size_t steps,
-                                      const struct unwind_rule **rule)
-{
-    *rule = context;
-    return steps ? UNWIND_TOO_DEEP : UNWIND_MORE;
-}
-
-enum unwind_status unwind_step_copy(struct unwind_cursor *cursor, const struct unwind_rule *rule,
-                                    const struct stack_copy *stack)
-{
-    enum unwind_status status = unwind_walk(cursor, stack, visit_first, (void *)rule);
-
-    return status == UNWIND_TOO_DEEP ? UNWIND_MORE : status;
-}
-
 const struct unwind_rule *unwind_table_find(GBytes *table, uint64_t offset)
 {
     static const struct unwind_rule no_cfi;

@@ -1,8 +1,8 @@
 /* Unwind tables (include/unwind_table.h) in user space: building, checking and using them. */
 #pragma once
 
+#include "include/unwind_table.h"
 #include "lib/elf/elf_file.h"
-#include "lib/unwind/walk.h"
 
 /* Never fails: code that nothing describes has the rule UNWIND_NO_CFI. NULL if all code has. */
 GBytes *unwind_table_build(const struct elf_file *file);
@@ -15,7 +15,3 @@ gboolean unwind_table_check(GBytes *table, GError **error);
 
 /* The rule for a file offset; never NULL. With no table it is UNWIND_NO_CFI. */
 const struct unwind_rule *unwind_table_find(GBytes *table, uint64_t offset);
-
-/* Moves the cursor to the caller, by the rule found for unwind_cursor_address(). */
-enum unwind_status unwind_step_copy(struct unwind_cursor *cursor, const struct unwind_rule *rule,
-                                    const struct stack_copy *stack);

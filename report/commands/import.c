@@ -8,6 +8,7 @@
 #include "report/command.h"
 #include "report/output/options.h"
 #include "report/output/progress.h"
+#include "report/perf/recording.h"
 #include "report/perf/source.h"
 
 #include <fcntl.h>
@@ -68,9 +69,7 @@ static gboolean on_window(struct sink *sink, const struct window *window, GError
         return FALSE;
     for (guint i = 0; i < window->counts->len; i++)
         importer->samples += g_array_index(window->counts, struct count, i).samples;
-    /* The source is done with these rows, so the writer may reorder them. */
-    struct window rows = *window;
-    return segment_writer_append(importer->writer, &rows, FALSE, error);
+    return segment_writer_append(importer->writer, window, FALSE, error);
 }
 
 static gboolean import(const char *input, const char *folder, uint64_t interval_ns, GError **error)
@@ -131,7 +130,7 @@ static gboolean run(int argc, char **argv, GError **error)
     const char *input = arguments[0] ?: "perf.data";
     if (access(input, R_OK) < 0 && !g_str_equal(input, "-"))
         return fail_errno(error, "cannot read %s", input);
-    if (!perf_data_recognise(input))
+    if (!perf_recording_recognise(input))
         return fail(error, "%s is not a perf.data", input);
     return import(input, folder ?: FOLDER_RECORD_DEFAULT, interval_ns, error);
 }

@@ -199,14 +199,6 @@ const Dwarf_Die *debug_variable(struct debug *debug, object_id object, uint64_t 
     return g_hash_table_lookup(files->variables, key);
 }
 
-guint debug_locate_address(struct debug *debug, object_id object, uint64_t address,
-                           const struct source_location **chain)
-{
-    struct lines *lines = with_dwarf(debug, object)->lines;
-
-    return lines ? lines_find(lines, address, chain) : 0;
-}
-
 guint debug_locate(struct debug *debug, frame_id id, const struct source_location **chain)
 {
     struct frame frame = debug->catalog->frames[id];

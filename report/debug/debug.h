@@ -37,10 +37,7 @@ uint64_t debug_address(struct debug *debug, function_id id, uint64_t offset);
 /* The entry of the global or static variable that starts at a link-time address, or NULL. */
 const Dwarf_Die *debug_variable(struct debug *debug, object_id object, uint64_t address);
 
-/* As lines_find(), for a link-time address in an object. The array lasts until the next call. */
-guint debug_locate_address(struct debug *debug, object_id object, uint64_t address,
-                           const struct source_location **chain);
-/* The same for a frame, which needs NEED_OFFSETS. */
+/* As lines_find(), for a frame, which needs NEED_OFFSETS. */
 guint debug_locate(struct debug *debug, frame_id id, const struct source_location **chain);
 
 /*

@@ -5,6 +5,7 @@
 #include "report/debug/dwarf_file.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
@@ -99,7 +100,7 @@ static int largest_first(const void *left, const void *right)
 {
     const struct inflation *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return (a->header.ch_size < b->header.ch_size) - (a->header.ch_size > b->header.ch_size);
+    return COMPARE(b->header.ch_size, a->header.ch_size);
 }
 
 static GPtrArray *inflate_sections(Elf *elf)

@@ -1,6 +1,7 @@
 /* The format is that of section 6.2 of the DWARF 5 standard. */
 #include "report/debug/line_table.h"
 
+#include "lib/base/numbers.h"
 #include "report/debug/range_map.h"
 
 #include <dwarf.h>
@@ -273,11 +274,8 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
     if (!sequence)
         return NULL;
 
-    const struct line_row *row = &g_array_index(table->rows, struct line_row, sequence->first);
-    for (guint count = sequence->count; count > 1; count -= count / 2)
-        if (row[count / 2].address <= address)
-            row += count / 2;
-    return row;
+    const struct line_row *rows = &g_array_index(table->rows, struct line_row, sequence->first);
+    return &rows[FIRST_WHERE(i, 1, sequence->count, rows[i].address > address) - 1];
 }
 
 const struct line_file *line_table_file(const struct line_table *table, uint64_t index)

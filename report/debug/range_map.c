@@ -1,5 +1,7 @@
 #include "report/debug/range_map.h"
 
+#include "lib/base/numbers.h"
+
 struct range {
     uint64_t start, end;
     void *value;
@@ -24,11 +26,7 @@ static int compare_ranges(const void *left, const void *right)
 {
     const struct range *a = left, *b = right;
 
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    if (a->end != b->end)
-        return a->end > b->end ? -1 : 1;
-    return a->order > b->order ? -1 : 1;
+    return COMPARE(a->start, b->start) ?: COMPARE(b->end, a->end) ?: COMPARE(b->order, a->order);
 }
 
 void range_map_sort(GArray *map)
@@ -46,15 +44,8 @@ void range_map_sort(GArray *map)
 void *range_map_find(const GArray *map, uint64_t address)
 {
     const struct range *ranges = (const struct range *)map->data;
-    uint32_t low = 0, high = map->len;
+    uint32_t low = FIRST_WHERE(i, 0, map->len, ranges[i].start > address);
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
     while (low && ranges[low - 1].end <= address)
         low = ranges[low - 1].outer;
     return low ? ranges[low - 1].value : NULL;

@@ -1,5 +1,6 @@
 #include "report/debug/symbol_lookup.h"
 
+#include "lib/base/numbers.h"
 #include "lib/elf/symbols.h"
 
 static void match_clear(void *data)
@@ -23,16 +24,8 @@ void symbol_matches_add(GArray *matches, uint64_t address)
 static struct symbol_match *first_from(const GArray *matches, uint64_t address)
 {
     struct symbol_match *all = (struct symbol_match *)matches->data;
-    guint low = 0, high = matches->len;
 
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return all + low;
+    return all + FIRST_WHERE(i, 0, matches->len, all[i].address >= address);
 }
 
 static struct symbol_match *end_of(const GArray *matches)
@@ -66,36 +59,35 @@ static void offer(void *context, const struct elf_symbol *symbol)
     }
 }
 
-static void offer_slots(GArray *matches, const struct elf_file *file,
-                        const struct elf_section *table)
+struct slot_search {
+    GArray *matches;
+    const struct elf_file *binary;
+};
+
+static void offer_slot(void *context, const GElf_Rela *relocation,
+                       const struct elf_section *symbols)
 {
-    if (table->header.sh_link >= file->n_sections)
-        return;
-    const struct elf_section *symbols = &file->sections[table->header.sh_link];
-    Elf_Data *data = elf_getdata(table->scn, NULL), *symbol_data = elf_getdata(symbols->scn, NULL);
-    GElf_Rela relocation;
+    const struct slot_search *search = context;
+    unsigned type = GELF_R_TYPE(relocation->r_info);
     GElf_Sym symbol;
 
-    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-        unsigned type = GELF_R_TYPE(relocation.r_info);
-        if (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT)
-            continue;
-        struct symbol_match *match = first_from(matches, relocation.r_offset);
-        if (match == end_of(matches) || match->address != relocation.r_offset || match->name ||
-            !gelf_getsym(symbol_data, (int)GELF_R_SYM(relocation.r_info), &symbol))
-            continue;
-        const char *name = elf_strptr(file->elf, symbols->header.sh_link, symbol.st_name);
-        match->name = g_strconcat(name ?: "", "@got", NULL);
-        match->start = match->address;
-        match->size = sizeof(uint64_t);
-    }
+    if (!symbols || (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT))
+        return;
+    struct symbol_match *match = first_from(search->matches, relocation->r_offset);
+    if (match == end_of(search->matches) || match->address != relocation->r_offset || match->name ||
+        !gelf_getsym(elf_getdata(symbols->scn, NULL), (int)GELF_R_SYM(relocation->r_info), &symbol))
+        return;
+    const char *name = elf_strptr(search->binary->elf, symbols->header.sh_link, symbol.st_name);
+    match->name = g_strconcat(name ?: "", "@got", NULL);
+    match->start = match->address;
+    match->size = sizeof(uint64_t);
 }
 
 static int compare_matches(const void *left, const void *right)
 {
     const struct symbol_match *a = left, *b = right;
 
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 static void sort_uniquely(GArray *matches)
@@ -118,10 +110,8 @@ void symbol_matches_resolve(GArray *matches, struct debug *debug, object_id obje
 
     sort_uniquely(matches);
     elf_symbols_walk(binary, debug_symbol_file(debug, object), offer, matches);
-    for (size_t i = 0; binary && i < binary->n_sections; i++)
-        if (binary->sections[i].header.sh_type == SHT_RELA &&
-            binary->sections[i].header.sh_flags & SHF_ALLOC)
-            offer_slots(matches, binary, &binary->sections[i]);
+    if (binary)
+        elf_file_walk_relocations(binary, offer_slot, &(struct slot_search){matches, binary});
 }
 
 void symbol_matches_resolve_in_index(GArray *matches, const struct symbol_index *index)

@@ -1,9 +1,11 @@
 #include "report/hist/call_graph.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 #include "report/output/json.h"
 #include "report/output/options.h"
 #include "report/output/output.h"
+#include "report/output/record.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -178,7 +180,7 @@ static void chain_clear(gpointer chain)
 static int compare_chains(gconstpointer left, gconstpointer right)
 {
     const struct chain *a = left, *b = right;
-    return (a->weight.period < b->weight.period) - (a->weight.period > b->weight.period);
+    return COMPARE(b->weight.period, a->weight.period);
 }
 
 /* The row's whole stacks that pass the threshold, heaviest first. */
@@ -229,17 +231,24 @@ void call_graph_print(const struct call_graph *graph, row_id row)
         print_chain(graph, &g_array_index(chains, struct chain, i));
 }
 
-json_t *call_graph_json(const struct call_graph *graph, row_id row)
+void call_graph_print_json(const struct call_graph *graph, row_id row)
 {
     g_autoptr(GArray) chains = find_chains(graph, row);
-    json_t *array = json_array();
+    putchar('[');
     for (guint i = 0; i < chains->len; i++) {
         const struct chain *chain = &g_array_index(chains, struct chain, i);
-        json_array_append_new(
-            array,
-            json_pack("{so sI sI sf}", "stack", json_strings((char **)chain->names), "samples",
-                      (json_int_t)chain->weight.samples, "period", (json_int_t)chain->weight.period,
-                      "percent", percent_of(chain->weight.period, graph->base_period)));
+        struct record record = {.form = RECORD_JSON};
+        fputs(i ? ", " : "", stdout);
+        record_member(&record, "stack");
+        for (const char **name = chain->names; *name; name++) {
+            fputs(name == chain->names ? "[" : ", ", stdout);
+            json_print_text(*name);
+        }
+        putchar(']');
+        record_count(&record, "samples", chain->weight.samples);
+        record_count(&record, "period", chain->weight.period);
+        record_real(&record, "percent", percent_of(chain->weight.period, graph->base_period));
+        record_end(&record);
     }
-    return array;
+    putchar(']');
 }

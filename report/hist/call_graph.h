@@ -3,8 +3,6 @@
 
 #include "report/hist/graph.h"
 
-#include <jansson.h>
-
 enum graph_mode {
     GRAPH_NONE,
     GRAPH_TREE,
@@ -47,12 +45,7 @@ void call_graph_append_value(const struct call_graph *graph, struct weight weigh
 void call_graph_print(const struct call_graph *graph, row_id row);
 
 /* The row's chains: [{"stack", "samples", "period", "percent"}]. */
-json_t *call_graph_json(const struct call_graph *graph, row_id row);
+void call_graph_print_json(const struct call_graph *graph, row_id row);
 
 /* Appends a frame to a folded stack, where a semicolon would start another. */
 void folded_append_name(GString *line, const char *name);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0;
-}

@@ -5,26 +5,7 @@
 #pragma once
 
 #include "report/input/profile.h"
-
-struct weight {
-    uint64_t samples, period;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-    sum->samples += more.samples;
-    sum->period += more.period;
-}
-
-static inline struct weight weight_less(struct weight whole, struct weight part)
-{
-    return (struct weight){whole.samples - part.samples, whole.period - part.period};
-}
-
-static inline gboolean weight_is_zero(struct weight weight)
-{
-    return !weight.samples && !weight.period;
-}
+#include "report/input/weight.h"
 
 typedef uint32_t node_id;
 

@@ -1,5 +1,7 @@
 #include "report/hist/graph.h"
 
+#include "lib/base/numbers.h"
+
 /* How many members ahead their nodes are fetched. */
 #define LOOKAHEAD 8UL
 
@@ -90,14 +92,7 @@ static void select_row(struct graph *graph, row_id row)
 static uint32_t own_from(const struct graph *graph, node_id node, uint32_t low, uint32_t high)
 {
     const struct own *own = (const struct own *)graph->own->data;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (own[middle].node < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, low, high, own[i].node >= node);
 }
 
 /* `node` lies under `above`, and takes its heading. */

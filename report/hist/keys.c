@@ -109,7 +109,6 @@ static uint64_t state_identity(const struct key_query *query)
 
 static const char *state_text(const struct key_query *query)
 {
-
     uint64_t state = state_identity(query);
     return state <= STATE_RUNNABLE ? task_state_names[state] : KEY_TEXT_NONE;
 }

@@ -1,5 +1,6 @@
 #include "report/hist/report.h"
 
+#include "lib/base/numbers.h"
 #include "lib/base/units.h"
 
 #include <inttypes.h>
@@ -181,23 +182,18 @@ struct entry {
     uint64_t period;
 };
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_entries(gconstpointer left, gconstpointer right, gpointer data)
 {
     const struct entry *a = left, *b = right;
     const struct builder *builder = data;
-    int order = compare(a->parent, b->parent) ?: compare(a->time, b->time);
-    order = order ?: compare(b->period, a->period);
+    int order = COMPARE(a->parent, b->parent) ?: COMPARE(a->time, b->time);
+    order = order ?: COMPARE(b->period, a->period);
     const struct hist *hist = hist_at(builder, a->row.depth);
     for (guint event = 1; !order && event < builder->n_events; event++)
-        order = compare(hist_weight(hist, event, b->row.id).period,
+        order = COMPARE(hist_weight(hist, event, b->row.id).period,
                         hist_weight(hist, event, a->row.id).period);
     order =
-        order ?: compare(hist_sum(hist, 0, a->row.id)->depth, hist_sum(hist, 0, b->row.id)->depth);
+        order ?: COMPARE(hist_sum(hist, 0, a->row.id)->depth, hist_sum(hist, 0, b->row.id)->depth);
     return order ?: sheet_compare_keys(builder->report->sheet, a->row.cells, b->row.cells);
 }
 
@@ -231,17 +227,10 @@ static GArray *rank_level(const struct builder *builder, guint level)
 static void place_rows(const GPtrArray *levels, guint level, row_id parent, struct sheet_row **next)
 {
     const GArray *entries = levels->pdata[level];
-    guint low = 0, high = entries->len;
-    while (low < high) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(entries, struct entry, middle).parent < parent)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < entries->len && g_array_index(entries, struct entry, low).parent == parent;
-         low++) {
-        struct sheet_row row = g_array_index(entries, struct entry, low).row;
+    const struct entry *all = (const struct entry *)entries->data;
+    guint first = FIRST_WHERE(at, 0, entries->len, all[at].parent >= parent);
+    for (guint i = first; i < entries->len && all[i].parent == parent; i++) {
+        struct sheet_row row = all[i].row;
         *(*next)++ = row;
         if (level + 1 < levels->len)
             place_rows(levels, level + 1, row.id, next);

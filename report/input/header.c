@@ -1,9 +1,9 @@
 /* The lines that say what a view is of, and what is missing from it. */
 #include "report/input/profile.h"
 
-#include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "report/input/time.h"
+#include "report/output/output.h"
 
 #include <inttypes.h>
 
@@ -11,24 +11,14 @@
 #define MAX_INPUTS 4
 #define MAX_NOTES 10
 
-G_GNUC_PRINTF(2, 3) static void add_line(GStrvBuilder *lines, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_autofree char *printable = text_printable(text);
-    g_strv_builder_add(lines, printable);
-}
-
 static void add_inputs(GStrvBuilder *lines, char **inputs)
 {
     guint count = g_strv_length(inputs);
     g_autofree char *all = g_strjoinv(", ", inputs);
     if (count <= MAX_INPUTS)
-        add_line(lines, "Input: %s", all);
+        header_add(lines, "Input: %s", all);
     else
-        add_line(lines, "Input: %s and %u more", inputs[0], count - 1);
+        header_add(lines, "Input: %s and %u more", inputs[0], count - 1);
 }
 
 static void add_event(GStrvBuilder *lines, const struct profile *profile,
@@ -46,13 +36,13 @@ static void add_event(GStrvBuilder *lines, const struct profile *profile,
     g_autofree char *period = event->unit == UNIT_NANOSECONDS
                                   ? duration_format(total->period)
                                   : g_strdup_printf("period %" PRIu64, total->period);
-    add_line(lines, "Event: %s, %s, %s", event->name, text->str, period);
+    header_add(lines, "Event: %s, %s, %s", event->name, text->str, period);
 }
 
 static void add_span(GStrvBuilder *lines, const char *label, int64_t start_ns, int64_t end_ns)
 {
     g_autofree char *span = time_format_span(start_ns, end_ns);
-    add_line(lines, "%s: %s", label, span);
+    header_add(lines, "%s: %s", label, span);
 }
 
 static void add_coverage(GStrvBuilder *lines, const GArray *covered)
@@ -70,7 +60,7 @@ static void add_coverage(GStrvBuilder *lines, const GArray *covered)
     }
     g_autofree char *unlisted = duration_format(unlisted_ns);
     if (unlisted_ns)
-        add_line(lines, "Gap: %u more, %s in all", covered->len - 1 - MAX_GAPS, unlisted);
+        header_add(lines, "Gap: %u more, %s in all", covered->len - 1 - MAX_GAPS, unlisted);
 }
 
 char **profile_coverage(const struct profile *profile)
@@ -114,7 +104,7 @@ static void add_truncated(GStrvBuilder *lines, const struct profile *profile,
     if (text->len && list_tallies(profile, TALLY_TRUNCATED, causes))
         g_string_append_printf(text, "; causes over all events: %s", causes->str);
     if (text->len)
-        add_line(lines, "Truncated: %s", text->str);
+        header_add(lines, "Truncated: %s", text->str);
 }
 
 static void add_losses(GStrvBuilder *lines, const struct profile *profile)
@@ -122,10 +112,10 @@ static void add_losses(GStrvBuilder *lines, const struct profile *profile)
     g_autoptr(GString) causes = g_string_new(NULL);
     uint64_t lost = list_tallies(profile, TALLY_LOST, causes);
     if (lost)
-        add_line(lines, "Lost: %" PRIu64 " samples or waits (%s)", lost, causes->str);
+        header_add(lines, "Lost: %" PRIu64 " samples or waits (%s)", lost, causes->str);
     if (list_tallies(profile, TALLY_THINNED, causes))
-        add_line(lines, "Thinned: sampling was thinned to cap its cost (%s); totals stay right",
-                 causes->str);
+        header_add(lines, "Thinned: sampling was thinned to cap its cost (%s); totals stay right",
+                   causes->str);
 }
 
 char **profile_header(const struct profile *profile, const struct shown_event *events, guint count)
@@ -136,15 +126,15 @@ char **profile_header(const struct profile *profile, const struct shown_event *e
         add_event(lines, profile, &events[i]);
     g_autofree char *others = profile_event_names(profile, events, count);
     if (*others)
-        add_line(lines, "%s (-e): %s", count ? HEADER_OTHER_EVENTS : "Events", others);
+        header_add(lines, "%s (-e): %s", count ? HEADER_OTHER_EVENTS : "Events", others);
     add_coverage(lines, profile->covered);
     if (*profile->filters)
-        add_line(lines, "Filters: %s", profile->filters);
+        header_add(lines, "Filters: %s", profile->filters);
     add_losses(lines, profile);
     add_truncated(lines, profile, events, count);
     for (guint i = 0; i < MIN(profile->notes->len, MAX_NOTES); i++)
-        add_line(lines, "Note: %s", (const char *)profile->notes->pdata[i]);
+        header_add(lines, "Note: %s", (const char *)profile->notes->pdata[i]);
     if (profile->notes->len > MAX_NOTES)
-        add_line(lines, "Note: and %u more", profile->notes->len - MAX_NOTES);
+        header_add(lines, "Note: and %u more", profile->notes->len - MAX_NOTES);
     return g_strv_builder_end(lines);
 }

@@ -1,5 +1,6 @@
 #include "report/input/loader.h"
 
+#include "lib/base/numbers.h"
 #include "lib/model/table.h"
 
 /* Windows this close together leave no gap: one is cut a little before the next begins. */
@@ -164,9 +165,7 @@ static gboolean add_window(struct sink *sink, const struct window *all,
 static int compare_spans(const void *a, const void *b)
 {
     const struct span *x = a, *y = b;
-    if (x->start_ns != y->start_ns)
-        return x->start_ns < y->start_ns ? -1 : 1;
-    return (x->end_ns > y->end_ns) - (x->end_ns < y->end_ns);
+    return COMPARE(x->start_ns, y->start_ns) ?: COMPARE(x->end_ns, y->end_ns);
 }
 
 static void merge_covered(struct profile *profile)

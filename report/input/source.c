@@ -7,6 +7,7 @@
 #include "report/fleet/source.h"
 #include "report/input/segments.h"
 #include "report/output/progress.h"
+#include "report/perf/recording.h"
 #include "report/perf/source.h"
 
 #include <errno.h>
@@ -41,7 +42,7 @@ gboolean source_read(const char *input, struct sink *sink, GError **error)
 {
     if (address_is_url(input))
         return clickhouse_read(input, sink, error);
-    if (perf_data_recognise(input))
+    if (perf_recording_recognise(input))
         return perf_data_read(input, sink, error);
     if (g_file_test(input, G_FILE_TEST_IS_DIR))
         return segments_read_folder(input, sink, error);

@@ -1,6 +1,7 @@
 #include "report/perf/header.h"
 
 #include "lib/base/error.h"
+#include "lib/elf/elf_file.h"
 
 #define MAX_EVENTS 65536
 #define BUILD_ID_FIELD_SIZE 24
@@ -81,10 +82,9 @@ gboolean perf_header_add_event(struct perf_header *header, struct byte_reader at
 
 char *perf_build_id_text(const uint8_t *bytes, size_t size)
 {
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < MIN(size, BUILD_ID_MAX_SIZE); i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, strspn(text->str, "0") == text->len);
+    char text[BUILD_ID_SIZE];
+    build_id_format(bytes, MIN(size, BUILD_ID_MAX_SIZE), text);
+    return text[strspn(text, "0")] ? g_strdup(text) : NULL;
 }
 
 static void set_text(char **field, struct byte_reader bytes)

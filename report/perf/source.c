@@ -12,11 +12,6 @@ struct reading {
     struct perf_replay_totals totals;
 };
 
-gboolean perf_data_recognise(const char *input)
-{
-    return perf_recording_recognise(input);
-}
-
 G_GNUC_PRINTF(2, 3) static void note(const struct reading *reading, const char *format, ...)
 {
     va_list args;

@@ -3,9 +3,6 @@
 
 #include "report/input/source.h"
 
-/* A file with perf's magic number, a perf.data directory, a pipe, or "-" for standard input. */
-gboolean perf_data_recognise(const char *input);
-
 gboolean perf_data_read(const char *input, struct sink *sink, GError **error);
 
 /* As perf_data_read(), and each sampled binary that is found is kept in the folder `binaries`. */

@@ -37,8 +37,8 @@ struct perf_stacks {
 
     const struct perf_sample *sample;
     const struct perf_process *process;
-    const struct mapping *mapping; /* the last that it had a frame in */
-    frame_id frames[MAX_FRAMES + 1];   /* of the sample in hand, leaf first */
+    const struct mapping *mapping;   /* the last that it had a frame in */
+    frame_id frames[MAX_FRAMES + 1]; /* of the sample in hand, leaf first */
     size_t depth;
 
     /*

@@ -1,12 +1,13 @@
 #include "report/perf/timeline.h"
 
+#include "lib/base/numbers.h"
 #include "lib/base/units.h"
 
 #define TICK_NS (100 * NS_PER_MS) /* the resolution of --since and --until */
 #define MAX_WINDOWS 2000          /* unless the sink asks for a resolution */
 #define RECENT_BITS 16
 /* Far from overflow, whatever a damaged file claims. */
-#define MAX_TIME_NS (UINT64_C(1) << 61)
+#define MAX_STAMP_NS (UINT64_C(1) << 61)
 
 enum row_kind {
     ROW_COUNT,
@@ -41,22 +42,12 @@ static GArray *rows_of(const struct window *window, enum row_kind kind)
 
 static bool has_range(const struct selection *selection)
 {
-    return selection && (selection->since_ns != INT64_MIN || selection->until_ns != INT64_MAX);
+    return selection && selection_limits_time(selection);
 }
 
 static bool needs_time(const struct sink *sink)
 {
     return sink->needs & NEED_TIME || has_range(sink->selection);
-}
-
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 struct perf_timeline *perf_timeline_new(const struct perf_recording *recording, struct sink *sink)
@@ -94,7 +85,7 @@ void perf_timeline_advance(struct perf_timeline *timeline, uint64_t time)
         return;
     if (header->has_wall_clock)
         time += header->wall_clock_offset_ns;
-    if (time <= timeline->time || time >= MAX_TIME_NS)
+    if (time <= timeline->time || time >= MAX_STAMP_NS)
         return;
     timeline->time = time;
     if (time < timeline->tick_end)
@@ -168,9 +159,9 @@ static int64_t window_width(const struct perf_timeline *timeline)
 {
     uint64_t width = timeline->sink->time_quantum_ns;
     if (!(timeline->sink->needs & NEED_TIME))
-        return MAX_TIME_NS;
+        return MAX_STAMP_NS;
     if (width)
-        return (int64_t)MIN(width, MAX_TIME_NS);
+        return (int64_t)MIN(width, MAX_STAMP_NS);
     for (width = TICK_NS; (timeline->time - timeline->first_time) / width > MAX_WINDOWS;)
         width *= 10;
     return (int64_t)width;

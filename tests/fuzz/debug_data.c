@@ -28,9 +28,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         catalog, &(struct object){.kind = OBJECT_FILE,
                                   .path = catalog_add_string(catalog, path),
                                   .content = catalog_add_string(catalog, content)});
+    struct lines *lines = debug_lines(debug, object, NULL);
     for (size_t at = 0; at < MIN(size, SAMPLED_BYTES); at += insn.length + 16) {
         decoder_decode(decoder, data + at, size - at, at, &insn);
-        debug_locate_address(debug, object, FIRST_PAGE + at, &chain);
+        if (lines)
+            lines_find(lines, FIRST_PAGE + at, &chain);
         if (data_name_find(debug, object, at, &name))
             data_name_clear(&name);
     }

@@ -12,8 +12,7 @@
 #include <stdio.h>
 
 struct lister {
-    struct debug *debug;
-    object_id object;
+    struct lines *lines;
     const struct elf_file *file;
     struct decoder *decoder;
     GHashTable *listed;
@@ -36,7 +35,7 @@ static void list_function(void *context, const struct elf_symbol *symbol)
         printf("%" PRIx64 "\t%u\t%s %s", insn.address, insn.length,
                insn.decoded ? insn.decoded->mnemonic : "?",
                insn.decoded ? insn.decoded->op_str : "");
-        guint depth = debug_locate_address(lister->debug, lister->object, insn.address, &chain);
+        guint depth = lister->lines ? lines_find(lister->lines, insn.address, &chain) : 0;
         for (guint i = 0; i < depth; i++)
             printf("\t%s\t%s\t%u", chain[i].function ?: "??", chain[i].file ?: "??", chain[i].line);
         putchar('\n');
@@ -60,8 +59,9 @@ int main(int argc, char **argv)
     g_autoptr(debug) debug = debug_new(catalog, NULL);
     g_autoptr(decoder) decoder = decoder_new(SYNTAX_ATT, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    struct lister lister = {debug, catalog_add_object(catalog, &object), file, decoder, listed};
+    object_id id = catalog_add_object(catalog, &object);
+    struct lister lister = {debug_lines(debug, id, NULL), file, decoder, listed};
 
-    elf_symbols_walk(file, debug_symbol_file(debug, lister.object), list_function, &lister);
+    elf_symbols_walk(file, debug_symbol_file(debug, id), list_function, &lister);
     return 0;
 }
