@@ -34,10 +34,17 @@ static void prepare_child(void *announce)
 
 gboolean command_start(char **argv, volatile uint32_t *announce, GPid *pid, GError **error)
 {
-    return g_spawn_async(NULL, argv, NULL,
-                         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                             G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                         prepare_child, (void *)announce, pid, error);
+    const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                              G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    g_autoptr(GError) cause = NULL;
+
+    if (g_spawn_async(NULL, argv, NULL, flags, prepare_child, (void *)announce, pid, &cause))
+        return TRUE;
+    /* command_check() has found the file itself. */
+    if (g_error_matches(cause, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        return fail(error, "cannot run %s: its interpreter is missing, or its #! line ends in CRLF",
+                    argv[0]);
+    return fail(error, "%s", cause->message);
 }
 
 int command_exit_status(int wait_status)

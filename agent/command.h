@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Fails if `name` is no program, so that a typing mistake does not displace an earlier run. */
+/* Fails if `name` is no program, so that a typing mistake is told before anything is loaded. */
 gboolean command_check(const char *name, GError **error);
 
 /* Starts the command, which first stores its own pid in *announce unless that is NULL. */
@@ -13,6 +13,5 @@ gboolean command_start(char **argv, volatile uint32_t *announce, GPid *pid, GErr
 /* As a shell gives it: 128 plus the number of a fatal signal. */
 int command_exit_status(int wait_status);
 
-/* The agent needs a descriptor for each CPU and event. Commands keep the limit that it was given.
- */
+/* The agent needs a descriptor for each CPU and event. Commands keep the limit as it was. */
 void raise_descriptor_limit(void);

@@ -1,19 +1,19 @@
 #include "agent/store/folder.h"
 
-#include "agent/store/inventory.h"
 #include "lib/base/error.h"
 #include "lib/model/folder.h"
+#include "lib/status/status.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define READERS_GROUP "lookback"
 #define FILE_MODE 0640
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 static unsigned id_from_environment(const char *name)
 {
@@ -73,13 +73,14 @@ void folder_write(const struct folder *folder, const char *name, const char *tex
 }
 
 /* A folder that was already there keeps its owner and mode. */
-static int make_folder(const struct folder *folder, int parent_fd, const char *name, int flags)
+static int make_folder(const struct folder *folder, int parent_fd, const char *name,
+                       gboolean *created)
 {
-    gboolean created = mkdirat(parent_fd, name, S_IRWXU) == 0;
-    if (!created && errno != EEXIST)
+    *created = mkdirat(parent_fd, name, S_IRWXU) == 0;
+    if (!*created && errno != EEXIST)
         return -1;
-    int fd = openat(parent_fd, name, FOLDER_FLAGS | (created ? O_NOFOLLOW : flags));
-    if (fd >= 0 && created)
+    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0 && *created)
         give_away(folder, fd, folder->mode);
     return fd;
 }
@@ -114,20 +115,17 @@ static gboolean take_lock(struct folder *folder, GError **error)
 
 static gboolean open_binaries(struct folder *folder, GError **error)
 {
-    folder->binaries_fd = make_folder(folder, folder->fd, FOLDER_BINARIES, O_NOFOLLOW);
+    folder->binaries_fd = make_folder(folder, folder->fd, FOLDER_BINARIES, &(gboolean){0});
     return folder->binaries_fd >= 0 || fail_unwritable(folder->path, error);
 }
 
-static struct folder *open_with_flags(const char *path, gboolean single_run, int flags,
-                                      GError **error)
+static struct folder *open_at_path(const char *path, gboolean single_run, GError **error)
 {
     g_autoptr(folder) folder = g_new0(struct folder, 1);
-    folder->path = g_canonicalize_filename(path, NULL);
+    folder->path = g_strdup(path);
     folder->lock_fd = folder->binaries_fd = -1;
     choose_readers(folder, single_run);
-    g_autofree char *parent = g_path_get_dirname(folder->path);
-    g_mkdir_with_parents(parent, 0755);
-    folder->fd = make_folder(folder, AT_FDCWD, folder->path, flags);
+    folder->fd = make_folder(folder, AT_FDCWD, path, &folder->is_new);
     if (folder->fd < 0 || faccessat(folder->fd, ".", W_OK, AT_EACCESS) < 0) {
         fail_unwritable(folder->path, error);
         return NULL;
@@ -137,9 +135,30 @@ static struct folder *open_with_flags(const char *path, gboolean single_run, int
     return g_steal_pointer(&folder);
 }
 
+/* As the kernel resolves it, which GLib's g_canonicalize_filename() does not do with "..". */
+static char *real_path_with_parents(const char *path)
+{
+    g_autofree char *for_parent = g_strdup(path), *name = g_path_get_basename(path);
+    const char *parent = dirname(for_parent);
+
+    g_autofree char *real_parent =
+        g_mkdir_with_parents(parent, 0755) == 0 ? realpath(parent, NULL) : NULL;
+    return real_parent ? realpath(path, NULL) ?: g_build_filename(real_parent, name, NULL) : NULL;
+}
+
 struct folder *folder_open(const char *path, gboolean single_run, GError **error)
 {
-    return open_with_flags(path, single_run, 0, error);
+    g_autofree char *real_path = real_path_with_parents(path);
+
+    if (real_path)
+        return open_at_path(real_path, single_run, error);
+    fail_unwritable(path, error);
+    return NULL;
+}
+
+struct folder *folder_open_exactly(const char *path, GError **error)
+{
+    return open_at_path(path, TRUE, error);
 }
 
 void folder_close(struct folder *folder)
@@ -149,6 +168,20 @@ void folder_close(struct folder *folder)
     fd_clear(&folder->fd);
     g_free(folder->path);
     g_free(folder);
+}
+
+void folder_close_and_remove(struct folder *folder)
+{
+    unlinkat(folder->fd, FOLDER_BINARIES, AT_REMOVEDIR);
+    unlinkat(folder->fd, STATUS_FILE, 0);
+    unlinkat(folder->fd, FOLDER_LOCK, 0);
+    rmdir(folder->path);
+    folder_close(folder);
+}
+
+void folder_abandon(struct folder *folder)
+{
+    (folder->is_new ? folder_close_and_remove : folder_close)(folder);
 }
 
 static gboolean is_at(int fd, int parent_fd, const char *name)
@@ -163,27 +196,4 @@ gboolean folder_is_intact(const struct folder *folder)
     return is_at(folder->fd, AT_FDCWD, folder->path) &&
            is_at(folder->lock_fd, folder->fd, FOLDER_LOCK) &&
            is_at(folder->binaries_fd, folder->fd, FOLDER_BINARIES);
-}
-
-gboolean folder_retire_run(struct folder *folder, GError **error)
-{
-    g_autoptr(GArray) files = inventory_list(folder->fd);
-    if (!files->len)
-        return TRUE;
-    g_autofree char *old_path = g_strconcat(folder->path, ".old", NULL);
-    g_autoptr(folder) old = open_with_flags(old_path, TRUE, O_NOFOLLOW, error);
-    if (!old) {
-        g_prefix_error(error, "cannot move the earlier recording aside: ");
-        return FALSE;
-    }
-    g_autoptr(GArray) old_files = inventory_list(old->fd);
-    for (guint i = 0; i < old_files->len; i++)
-        if (!inventory_remove(old->fd, &g_array_index(old_files, struct stored_file, i)))
-            return fail_errno(error, "cannot clear %s", old_path);
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = g_array_index(files, struct stored_file, i).path;
-        if (renameat(folder->fd, path, old->fd, path) < 0)
-            return fail_errno(error, "cannot move %s/%s to %s", folder->path, path, old_path);
-    }
-    return TRUE;
 }

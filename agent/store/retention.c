@@ -51,7 +51,10 @@ static int compare_age(const void *left, const void *right)
     return (a->modified_ns > b->modified_ns) - (a->modified_ns < b->modified_ns);
 }
 
-/* Files dated in the future were written before the clock went back: they age from that moment. */
+/*
+ * Files dated in the future were written before the clock went back: they age from that moment, and
+ * the stable sort keeps their order.
+ */
 static GArray *list_by_age(const struct retention *retention, int folder_fd, struct instant now)
 {
     GArray *files = inventory_list(folder_fd);
@@ -81,6 +84,12 @@ static void count_files(struct retention *retention, const GArray *files, const 
         if (file->is_binary)
             retention->binary_bytes += file->bytes;
     }
+}
+
+void retention_measure(struct retention *retention, int folder_fd)
+{
+    g_autoptr(GArray) files = inventory_list(folder_fd);
+    count_files(retention, files, NULL);
 }
 
 static gboolean remove_file(struct retention *retention, int folder_fd,

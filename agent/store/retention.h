@@ -27,6 +27,9 @@ struct instant instant_now(void);
 void retention_init(struct retention *retention, uint64_t max_bytes, uint64_t max_age_ns,
                     struct instant now);
 
+/* Learns the sizes of what is there, and deletes nothing. */
+void retention_measure(struct retention *retention, int folder_fd);
+
 /* Call when files were added or removed other than through the functions below. */
 void retention_forget(struct retention *retention);
 

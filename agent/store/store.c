@@ -1,6 +1,6 @@
 #include "agent/store/store.h"
 
-#include "agent/store/folder.h"
+#include "agent/store/handover.h"
 #include "agent/store/retention.h"
 #include "lib/segment/writer.h"
 #include "lib/status/status.h"
@@ -16,6 +16,8 @@
 struct store {
     char *path;
     gboolean single_run;
+    gboolean in_use;               /* there was something to store */
+    struct handover *handover;     /* of a single run, until then */
     struct folder *folder;         /* NULL while it cannot be made again after its deletion */
     struct segment_writer *writer; /* NULL between segments */
     int64_t segment_start_ns, segment_end_ns;
@@ -35,18 +37,27 @@ struct store *store_open(const struct store_options *options, GError **error)
     g_autoptr(store) store = g_new0(struct store, 1);
     store->single_run = options->single_run;
     store->folder = folder_open(options->path, options->single_run, error);
-    if (!store->folder || (options->single_run && !folder_retire_run(store->folder, error)))
+    if (!store->folder ||
+        (options->single_run && !(store->handover = handover_begin(store->folder, error))))
         return NULL;
     store->path = g_strdup(store->folder->path);
     retention_init(&store->retention, options->max_bytes, options->max_age_ns, instant_now());
-    apply_retention(store);
+    retention_measure(&store->retention, store->folder->fd);
     return g_steal_pointer(&store);
+}
+
+static void begin_use(struct store *store)
+{
+    store->in_use = TRUE;
+    g_clear_pointer(&store->handover, handover_commit);
 }
 
 void store_close(struct store *store)
 {
     store_rotate(store);
-    g_clear_pointer(&store->folder, folder_close);
+    g_clear_pointer(&store->handover, handover_undo);
+    if (store->folder)
+        (store->in_use ? folder_close : folder_abandon)(store->folder);
     g_free(store->path);
     g_free(store);
 }
@@ -95,6 +106,7 @@ static gboolean restore_segment(struct store *store, const struct catalog *catal
 gboolean store_append(struct store *store, const struct catalog *catalog, struct window *window,
                       GError **error)
 {
+    begin_use(store);
     if (!restore_folder(store, error))
         return FALSE;
     gboolean written = restore_segment(store, catalog, window->start_ns, error) &&
@@ -121,6 +133,7 @@ static gboolean disk_has_room(int fd, uint64_t bytes)
 
 int store_binaries_fd(struct store *store, const char *content, uint64_t size)
 {
+    begin_use(store);
     if (!store->folder)
         return -1;
     int fd = store->folder->binaries_fd;

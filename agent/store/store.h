@@ -12,7 +12,10 @@ struct store_options {
     uint64_t max_age_ns;
 };
 
-/* Creates the folder if need be, and takes its lock. */
+/*
+ * Creates the folder if need be, and takes its lock. Nothing is deleted before there is a window or
+ * a binary to store: closing the store until then leaves earlier data where it was.
+ */
 struct store *store_open(const struct store_options *options, GError **error);
 void store_close(struct store *store);
 DEFINE_AUTO(store, store_close)
@@ -24,7 +27,7 @@ DEFINE_AUTO(store, store_close)
 gboolean store_append(struct store *store, const struct catalog *catalog, struct window *window,
                       GError **error);
 
-/* Whether the open segment has grown so large, against the budget, that it should be closed. */
+/* Whether the open segment has taken its share of the size or of the age that is allowed. */
 gboolean store_wants_rotation(const struct store *store);
 void store_rotate(struct store *store);
 

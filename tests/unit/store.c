@@ -170,12 +170,46 @@ static void test_runs_never_mix(G_GNUC_UNUSED void **state)
     folder_bytes("out.old", &old_count);
     assert_true(new_count == 3 && old_count == 2);
     assert_true(scratch_has("out/notes") && scratch_has("out.old/thesis"));
+    assert_false(scratch_has("out.old/.replaced"));
 
     scratch_remove("out.old");
     assert_int_equal(symlink("out", "out.old"), 0);
     assert_null(open_store(TRUE, 1 << 30, NULL));
     folder_bytes("out", &new_count);
     assert_int_equal(new_count, 3);
+}
+
+static void test_a_store_that_is_never_used_costs_nothing(G_GNUC_UNUSED void **state)
+{
+    guint count;
+    store_close(open_store(TRUE, 1 << 30, NULL));
+    assert_false(scratch_has("out"));
+    for (int run = 1; run <= 2; run++) {
+        g_autoptr(store) store = open_store(TRUE, 1 << 30, NULL);
+        write_segment(store, run, 10 * run);
+    }
+    uint64_t new_bytes = folder_bytes("out", &count), old_bytes = folder_bytes("out.old", &count);
+
+    for (gboolean single_run = FALSE; single_run <= TRUE; single_run++) {
+        struct store *store = open_store(single_run, 1, NULL);
+        assert_int_equal(store_bytes(store), single_run ? 0 : new_bytes);
+        store_close(store);
+        assert_int_equal(folder_bytes("out", &count), new_bytes);
+        assert_int_equal(folder_bytes("out.old", &count), old_bytes);
+        assert_false(scratch_has("out.old/.replaced"));
+    }
+}
+
+static void test_a_path_means_what_it_does_to_the_kernel(G_GNUC_UNUSED void **state)
+{
+    guint count;
+    scratch_write("far/away/file", "");
+    assert_int_equal(symlink("far/away", "link"), 0);
+    g_autoptr(store) store =
+        store_open(&(struct store_options){"link/../out/", TRUE, 1 << 30, INT64_MAX}, NULL);
+    write_segment(store, 0, 5);
+    folder_bytes("far/out", &count);
+    assert_int_equal(count, 1);
 }
 
 int main(void)
@@ -188,6 +222,8 @@ int main(void)
         scratch_test(test_the_budget_holds_after_every_segment),
         scratch_test(test_a_deleted_folder_comes_back),
         scratch_test(test_runs_never_mix),
+        scratch_test(test_a_store_that_is_never_used_costs_nothing),
+        scratch_test(test_a_path_means_what_it_does_to_the_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
