@@ -10,7 +10,6 @@
 #include <linux/sched.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -114,16 +113,23 @@ static int reap(GPid command)
     return command_exit_status(status);
 }
 
+static void handle_signals(struct run *run)
+{
+    g_unix_signal_add(SIGINT, on_signal, run);
+    g_unix_signal_add(SIGTERM, on_signal, run);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* under nohup it stays ignored */
+        g_unix_signal_add(SIGHUP, on_signal, run);
+    signal(SIGPIPE, ignore_signal);
+    signal(SIGXFSZ, ignore_signal);
+    /* If the parent left it ignored, the kernel would discard every child's exit status. */
+    signal(SIGCHLD, SIG_DFL);
+}
+
 static gboolean record(const struct options *options, GPid *command, GError **error)
 {
     static struct run run;
 
-    g_unix_signal_add(SIGINT, on_signal, &run);
-    g_unix_signal_add(SIGTERM, on_signal, &run);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
-        g_unix_signal_add(SIGHUP, on_signal, &run);
-    signal(SIGPIPE, ignore_signal);
-    signal(SIGXFSZ, ignore_signal);
+    handle_signals(&run);
     if (options->command && !command_check(options->command[0], error))
         return FALSE;
     raise_descriptor_limit();
@@ -141,7 +147,7 @@ static gboolean record(const struct options *options, GPid *command, GError **er
         run.over |= !run.processes;
     }
     if (options->duration_ns)
-        g_timeout_add(MIN(options->duration_ns / NS_PER_MS, G_MAXUINT), on_duration, &run);
+        g_timeout_add(options->duration_ns / NS_PER_MS, on_duration, &run);
     ask_for_short_slices();
     while (!run.over)
         g_main_context_iteration(NULL, TRUE);

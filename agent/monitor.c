@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #define METRICS_MODE 0644 /* for an exporter that runs as another user; it names no program */
@@ -61,14 +62,23 @@ static uint64_t map_bytes(void)
 
 static gboolean write_metrics(const struct monitor *monitor, GError **error)
 {
-    if (!monitor->options->metrics_file)
+    const char *path = monitor->options->metrics_file;
+    struct stat info;
+
+    if (!path)
         return TRUE;
+    /* Root would put a file in the place of /dev/null or /dev/stdout. */
+    if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return fail(error, "--metrics-file: %s is not a regular file, so it cannot be replaced",
+                    path);
     g_autofree char *text = status_to_metrics(monitor->status);
-    if (g_file_set_contents_full(monitor->options->metrics_file, text, -1,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, METRICS_MODE, error))
-        return TRUE;
-    g_prefix_error(error, "--metrics-file: ");
-    return FALSE;
+    mode_t mask = umask(0);
+    gboolean written = g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+                                                METRICS_MODE, error);
+    umask(mask);
+    if (!written)
+        g_prefix_error(error, "--metrics-file: ");
+    return written;
 }
 
 static void publish(struct monitor *monitor);
@@ -97,7 +107,7 @@ static void publish(struct monitor *monitor)
 
     g_autoptr(GError) error = NULL;
     if (!write_metrics(monitor, &error) && !monitor->metrics_failing)
-        g_printerr("lookback: %s\n", error->message);
+        g_message("%s", error->message);
     monitor->metrics_failing = error != NULL;
     g_clear_handle_id(&monitor->heartbeat, g_source_remove);
     monitor->heartbeat = g_timeout_add(2 * status->interval_ns / NS_PER_MS, on_heartbeat, monitor);
@@ -153,11 +163,10 @@ void monitor_ready(struct monitor *monitor)
 static void note_write(struct status *status, const GError *write_error)
 {
     if (write_error && !status->write_error)
-        g_printerr("lookback: %s; dropping windows until writing works again\n",
-                   write_error->message);
+        g_message("%s; dropping windows until writing works again", write_error->message);
     if (!write_error && status->write_error)
-        g_printerr("lookback: writing again; %" PRIu64 " windows were dropped in all\n",
-                   status->windows_dropped);
+        g_message("writing again; %" PRIu64 " windows were dropped in all",
+                  status->windows_dropped);
     g_free(status->write_error);
     status->write_error = write_error ? g_utf8_make_valid(write_error->message, -1) : NULL;
     *(write_error ? &status->windows_dropped : &status->windows_stored) += 1;

@@ -13,6 +13,7 @@ def test_status_and_metrics_agree_with_the_data(root_host):
     root_host.write("conf", "\ufefffreq = 997\r\n max-size=10M \r\nmetrics-file = m.prom\r\n")
     root_host.run("""
         group=$(new_cgroup)
+        umask 027  # as in the unit
         start_agent out --config conf -G $group --interval 100ms
         in_cgroup $group steady 0.2
         next_window out
@@ -33,6 +34,7 @@ def test_status_and_metrics_agree_with_the_data(root_host):
     assert 0 < agent["bpf_cpu_ns"] == status["tallies"]["cost.bpf-ns"]
     assert agent["map_bytes"] > agent["unwind_bytes"] > 0 and agent["features"]
 
+    assert (root_host.path / "m.prom").stat().st_mode & 0o777 == 0o644
     lines = root_host.read("m.prom").decode().splitlines()
     matches = [METRIC.fullmatch(line) for line in lines if not line.startswith("#")]
     metrics = {match[1]: float(match[2]) for match in matches if match}

@@ -3,6 +3,8 @@
 import re
 import subprocess
 
+import pytest
+
 BUSY = "group=$(new_cgroup); in_cgroup $group steady &"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -109,12 +111,34 @@ def test_the_lookback_group_reads_an_agents_data(root_host):
     assert b"join the group lookback" in root_host.read("denied")
 
 
-def test_a_failed_start_leaves_the_last_recording(root_host):
+@pytest.mark.parametrize("command, cause", [
+    ("record -- no-such-command", "no such command"),
+    ("record -- ./script", "CRLF"),
+    ("record --max-size 1 -- true", "at least 16K"),
+    ("record --metrics-file no/such/folder -- true", "--metrics-file"),
+    ("record --metrics-file fifo -- true", "not a regular file"),
+    ("agent -o lookback.data -p $$ --max-size 16K --metrics-file fifo", "not a regular file"),
+])
+def test_a_failed_start_moves_and_deletes_nothing(root_host, command, cause):
+    def files():
+        return {p: p.is_file() and p.read_bytes() for p in root_host.path.rglob("*")}
+
+    root_host.write("script", "#!/bin/sh\r\n")
+    root_host.run("""
+        chmod +x script; mkfifo fifo
+        for run in 1 2; do lookback record -- steady 0.02; done
+    """)
+    before = files()
+    result = root_host.run(f"lookback {command}", check=False)
+    assert result.status != 0 and cause in result.stderr
+    assert files() == before
+
+
+def test_record_under_a_parent_that_ignores_its_children(root_host):
     result = root_host.run("""
-        lookback record -- steady 0.1
-        lookback record -- no-such-command || true
-        lookback record --max-size 1 -- true || true
+        env --ignore-signal=CHLD lookback record --cache-dir cache -- sh -c 'steady 0.1; exit 3' ||
+            echo $? >status
         lookback report --format folded
     """)
-    assert result.folded().share("steady_work") > 50
-    assert not (root_host.path / "lookback.data.old").exists()
+    assert root_host.read("status") == b"3\n"
+    assert result.folded().share("main", "steady_work") > 50
