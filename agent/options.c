@@ -6,9 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 #define HELP_INDENT 26
 #define FIRST_LONG_CODE 256
+/* A larger machine runs more programs. */
+#define UNWIND_BYTES_PER_CPU (4ULL << 20)
+#define MOST_DEFAULT_UNWIND_BYTES (128ULL << 20)
 
 static const char agent_help[] =
     "Usage: lookback agent [OPTION...]\n\n"
@@ -148,6 +152,8 @@ static struct options *options_new(gboolean record)
     for (const struct option_row *row = option_rows; row->name; row++)
         if (option_row_default(row, record))
             option_row_apply(row, options, option_row_default(row, record), NULL);
+    options->unwind_memory_bytes = CLAMP(get_nprocs() * UNWIND_BYTES_PER_CPU,
+                                         options->unwind_memory_bytes, MOST_DEFAULT_UNWIND_BYTES);
     return options;
 }
 

@@ -37,7 +37,7 @@ struct options {
     uint64_t max_age_ns;
     uint64_t max_bytes;
     uint64_t cache_max_bytes;     /* --cache-size */
-    uint64_t unwind_memory_bytes; /* --unwind-memory; default 16M, and 32M for `record` */
+    uint64_t unwind_memory_bytes; /* --unwind-memory */
 };
 
 /* argv[1] is "agent" or "record". Prints and exits only for --help. */

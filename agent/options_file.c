@@ -5,12 +5,12 @@
 #include "agent/options_table.h"
 
 #include "lib/base/error.h"
+#include "lib/base/text_file.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define MAX_CONFIG_BYTES (64 * 1024UL)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\u00a0" /* as pasted from a web page */
 
 static void setting_clear(void *data)
 {
@@ -89,37 +89,20 @@ static gboolean read_line(GArray *settings, char *line, const char *place, GErro
     return TRUE;
 }
 
-gboolean settings_read_text(GArray *settings, const char *name, const char *text, size_t size,
-                            GError **error)
+gboolean settings_read_file(GArray *settings, const char *path, GError **error)
 {
-    if (size > MAX_CONFIG_BYTES)
-        return fail_usage(error, "%s: a config file may have at most %lu bytes", name,
-                          MAX_CONFIG_BYTES);
-    if (!g_utf8_validate_len(text, size, NULL))
-        return fail_usage(error, "%s: not UTF-8 text; save it as UTF-8", name);
-    g_autoptr(GString) clean = g_string_new_len(text, (gssize)size);
-    g_string_replace(clean, BYTE_ORDER_MARK, "", 0);
-    g_string_replace(clean, "\u00a0", " ", 0);
-    g_string_replace(clean, "\r\n", "\n", 0);
-    g_auto(GStrv) lines = g_strsplit_set(clean->str, "\r\n", -1);
+    g_autofree char *text = text_file_read(path, MAX_CONFIG_BYTES, error);
+    if (!text)
+        return FALSE;
+    g_autoptr(GString) spaced = g_string_new(text);
+    g_string_replace(spaced, NO_BREAK_SPACE, " ", 0);
+    g_auto(GStrv) lines = g_strsplit(spaced->str, "\n", -1);
     for (int i = 0; lines[i]; i++) {
-        g_autofree char *place = g_strdup_printf("%s:%d", name, i + 1);
+        g_autofree char *place = g_strdup_printf("%s:%d", path, i + 1);
         if (!read_line(settings, lines[i], place, error)) {
             g_prefix_error(error, "%s: ", place);
             return FALSE;
         }
     }
     return TRUE;
-}
-
-gboolean settings_read_file(GArray *settings, const char *path, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_errno(error, "cannot read the config file %s", path);
-    g_autofree char *text = g_malloc(MAX_CONFIG_BYTES + 1);
-    size_t size = fread(text, 1, MAX_CONFIG_BYTES + 1, file);
-    gboolean ok = !ferror(file) || fail_errno(error, "cannot read the config file %s", path);
-    fclose(file);
-    return ok && settings_read_text(settings, path, text, size, error);
 }

@@ -193,6 +193,7 @@ const struct option_row option_rows[] = {
     {"all-cpus", 'a', SETS(set_switch, all_cpus),
      .help = "the whole host, even when there is a command"},
     {"duration", 0, "TIME", SETS(set_duration, duration_ns), .least = NS_PER_MS,
+     .most = G_MAXUINT * NS_PER_MS, /* what a GLib timer can count */
      .bare_unit_ns = NS_PER_S, .help = "stop after this long"},
     {"interval", 0, "TIME", SETS(set_duration, interval_ns), "10s", .least = 10 * NS_PER_MS,
      .most = 3600 * NS_PER_S, .bare_unit_ns = NS_PER_S, .help = "write a window this often"},
@@ -210,7 +211,9 @@ const struct option_row option_rows[] = {
     {"cache-size", 0, "SIZE", SETS(set_size, cache_max_bytes), "1G", .least = MIB,
      .help = "the cache's limit"},
     {"unwind-memory", 0, "SIZE", SETS(set_size, unwind_memory_bytes), "16M", "32M", .least = MIB,
-     .most = 256 * MIB, .help = "kernel memory for unwind tables"},
+     .most = 256 * MIB,
+     .help = "kernel memory for unwind tables; by default 4M for each\n"
+             "CPU, at most 128M and at least"},
     {"metrics-file", 0, "FILE", SETS(set_text, metrics_file),
      .help = "keep the agent's figures here, in Prometheus's text format"},
     {"host-root", 0, "DIR", SETS(set_text, host_root), "/",

@@ -40,5 +40,3 @@ void settings_add(GArray *settings, const struct option_row *row, const char *va
 
 /* Adds a setting for each line of a config file. */
 gboolean settings_read_file(GArray *settings, const char *path, GError **error);
-gboolean settings_read_text(GArray *settings, const char *name, const char *text, size_t size,
-                            GError **error);

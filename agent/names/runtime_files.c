@@ -2,6 +2,7 @@
 
 #include "agent/names/rooted.h"
 #include "lib/base/auto.h"
+#include "lib/base/text_file.h"
 
 #include <fnmatch.h>
 #include <jansson.h>
@@ -41,10 +42,11 @@ static json_t *load_json(const struct lookup *lookup)
 {
     auto_fd int fd = rooted_find(lookup->root_fd, lookup->path, 0);
     struct stat info;
-    if (fd < 0 || fstat(fd, &info) < 0 || !S_ISREG(info.st_mode) || info.st_size > MAX_FILE_BYTES)
+    if (fd < 0 || fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
         return NULL;
     g_autofree char *path = path_of_fd(fd);
-    return json_load_file(path, 0, NULL);
+    g_autofree char *text = text_file_read(path, MAX_FILE_BYTES, NULL);
+    return text ? json_loads(text, 0, NULL) : NULL;
 }
 
 static void fill_from_keys(char **name, const json_t *object, const char *const keys[MAX_KEYS])

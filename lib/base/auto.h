@@ -4,8 +4,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-/* After DEFINE_AUTO(thing, thing_free), `g_autoptr(thing) t` is a `struct thing *` freed at exit.
- */
+/* After DEFINE_AUTO(thing, thing_free), `g_autoptr(thing) t` is a scope-bound `struct thing *`. */
 #define DEFINE_AUTO(tag, release)                                       \
     typedef struct tag *tag##_autoptr;                                  \
     static inline void glib_autoptr_cleanup_##tag(struct tag **pointer) \

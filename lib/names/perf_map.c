@@ -1,6 +1,7 @@
 #include "lib/names/perf_map.h"
 
 #include "lib/base/sort.h"
+#include "lib/base/text_file.h"
 
 #include <string.h>
 
@@ -55,8 +56,8 @@ static gboolean parse_line(char *line, struct symbol *symbol)
 {
     char *after_start, *after_size;
 
-    if (g_str_has_prefix(line, "\xef\xbb\xbf"))
-        line += 3;
+    if (g_str_has_prefix(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
     symbol->offset = g_ascii_strtoull(line, &after_start, 16);
     symbol->size = g_ascii_strtoull(after_start, &after_size, 16);
     symbol->module = NULL;

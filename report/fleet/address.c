@@ -1,13 +1,14 @@
 #include "report/fleet/address.h"
 
 #include "lib/base/error.h"
+#include "lib/base/text_file.h"
 
 #include <arpa/inet.h>
 #include <string.h>
 
 #define ENVIRONMENT_PREFIX "LOOKBACK_CLICKHOUSE_"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_FILE_BYTES (64 * 1024UL)
 
 enum setting {
     USER,
@@ -83,21 +84,18 @@ static gboolean parse_line(char *line, char **settings)
 /* Not GKeyFile: its errors quote the line, and it takes a password's backslashes for escapes. */
 static gboolean read_file(const char *path, char **settings, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, error))
+    g_autofree char *text = text_file_read(path, MAX_FILE_BYTES, error);
+    if (!text)
         return FALSE;
-    if (strlen(text) != size)
-        return fail(error, "%s has NUL bytes; save it as UTF-8", path);
-    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    g_auto(GStrv) lines = g_strsplit(text + start, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (guint i = 0; lines[i]; i++) {
         char *line = g_strstrip(lines[i]);
         if (*line && *line != '#' && !parse_line(line, settings))
-            return fail(error,
-                        "%s, line %u: expected KEY = VALUE, where KEY is user, password, ca-file "
-                        "or allow-plaintext",
-                        path, i + 1);
+            return fail_usage(
+                error,
+                "%s, line %u: expected KEY = VALUE, where KEY is user, password, ca-file "
+                "or allow-plaintext",
+                path, i + 1);
     }
     return TRUE;
 }

@@ -1,17 +1,14 @@
 /* The config file, and through it every option's value. */
-#include "agent/options_table.h"
+#include "agent/options.h"
+#include "lib/base/file_bytes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *argv[] = {"lookback-agent", "agent", NULL};
-    g_autoptr(options) options = options_from_arguments(2, argv, NULL);
-    g_autoptr(GArray) settings = settings_new();
-    settings_read_text(settings, "fuzz", (const char *)data, size, NULL);
-    for (guint i = 0; i < settings->len; i++) {
-        const struct setting *setting = &g_array_index(settings, struct setting, i);
-        option_row_apply(setting->row, options, setting->value, NULL);
-    }
+    auto_fd int fd = memory_file_new(data, size);
+    g_autofree char *config = g_strdup_printf("--config=/proc/self/fd/%d", fd);
+    char *argv[] = {"lookback-agent", "agent", config, NULL};
+    g_autoptr(options) options = options_from_arguments(3, argv, NULL);
     return 0;
 }

@@ -338,7 +338,7 @@ def test_credentials_come_from_a_file_and_are_never_shown(fleet):
     assert "regressed" in fleet.run(report.format("good", fleet.url)).stdout
     for file, url, status, cause in [
         ("wrong", fleet.url, 1, "refused the login"),
-        ("bare", fleet.url, 1, "bare, line 1"),
+        ("bare", fleet.url, 2, "bare, line 1"),
         ("good", fleet.url.replace("//", "//reader:s3cret@"), 2, "takes no user"),
         ("good", fleet.url + "?password=s3cret", 2, "takes no user"),
     ]:

@@ -35,6 +35,8 @@ static void test_defaults(G_GNUC_UNUSED void **state)
     assert_int_equal(agent->rotate_ns, 600 * NS_PER_S);
     assert_int_equal(agent->max_age_ns, NS_PER_S * 86400 * 7);
     assert_int_equal(agent->max_bytes, 1 << 30);
+    assert_int_equal(agent->unwind_memory_bytes >> 20,
+                     CLAMP(4 * sysconf(_SC_NPROCESSORS_ONLN), 16, 128));
     g_autoptr(options) record = parse("record true", NULL);
     assert_string_equal(record->output, "lookback.data");
     assert_int_equal(record->frequency_hz, 999);
@@ -60,6 +62,7 @@ static void test_bad_arguments(G_GNUC_UNUSED void **state)
     assert_refused("agent --max-sise=1G", "unknown option --max-sise; did you mean --max-size?");
     assert_refused("agent -Z", "unknown option -Z; see --help");
     assert_refused("agent --interval 1ms", "--interval: must be at least 10ms");
+    assert_refused("agent --duration 60d", "--duration: must be at most 49d17h");
     assert_refused("agent --label x", "--label: 'x' is not KEY=VALUE on one line");
     assert_refused("agent -p ''", "--pid: LIST is empty");
     assert_refused("agent ls", "unexpected argument 'ls'; `lookback record` runs commands");
@@ -111,8 +114,7 @@ static void test_bad_config(G_GNUC_UNUSED void **state)
         scratch_write("conf", cases[i][0]);
         assert_refused("agent --config conf", cases[i][1]);
     }
-    assert_refused("agent --config /dev/zero",
-                   "/dev/zero: a config file may have at most 65536 bytes");
+    assert_refused("agent --config /dev/zero", "/dev/zero: longer than the limit of 64K");
 }
 
 int main(void)

@@ -1,5 +1,6 @@
 /* URLs and credentials. Nothing here connects. */
 #include "lib/base/error.h"
+#include "lib/base/file_bytes.h"
 #include "report/fleet/address.h"
 #include "report/fleet/tables.h"
 
@@ -67,18 +68,37 @@ static void password_needs_tls_or_loopback(void **state G_GNUC_UNUSED)
     assert_true(accepts("clickhouse://db.invalid/a"));
 }
 
+static struct address *parse_with_file(const char *text, size_t size, GError **error)
+{
+    auto_fd int fd = memory_file_new(text, size);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    return address_parse("clickhouses://db.invalid/a", path, error);
+}
+
 static void environment_wins_over_the_file(void **state G_GNUC_UNUSED)
 {
-    g_autofree char *path = NULL;
-    auto_fd int fd = g_file_open_tmp(NULL, &path, NULL);
     const char text[] = "user = a\nPassword = \" b=\\#\"\r\nca-file=c";
-    assert_int_equal(write(fd, text, strlen(text)), strlen(text));
     g_setenv("LOOKBACK_CLICKHOUSE_USER", "z", TRUE);
-    g_autoptr(address) address = address_parse("clickhouses://db.invalid/a", path, NULL);
-    unlink(path);
+    g_autoptr(address) address = parse_with_file(text, strlen(text), NULL);
     assert_string_equal(address->user, "z");
     assert_string_equal(address->password, " b=\\#");
     assert_string_equal(address->ca_file, "c");
+}
+
+static void the_file_as_people_save_it(void **state G_GNUC_UNUSED)
+{
+    const char *const forms[] = {"\ufeffuser=a\r\npassword=b\r\n", "user = a\rpassword = b\r",
+                                 "\n\tUSER = a \n\n password\t= 'b'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(address) address = parse_with_file(forms[i], strlen(forms[i]), NULL);
+        assert_string_equal(address->user, "a");
+        assert_string_equal(address->password, "b");
+    }
+    const char utf16_without_mark[] = "u\0s\0e\0r\0=\0a";
+    g_autoptr(GError) error = NULL;
+    assert_null(parse_with_file(utf16_without_mark, sizeof(utf16_without_mark), &error));
+    assert_non_null(strstr(error->message, "save it as UTF-8"));
+    assert_null(address_parse("clickhouses://db.invalid/a", "/dev/zero", NULL));
 }
 
 static void weeks_begin_on_monday(void **state G_GNUC_UNUSED)
@@ -98,6 +118,7 @@ int main(void)
         cmocka_unit_test_setup(bad_urls_are_refused_unquoted, clear_environment),
         cmocka_unit_test_setup(password_needs_tls_or_loopback, clear_environment),
         cmocka_unit_test_setup(environment_wins_over_the_file, clear_environment),
+        cmocka_unit_test_setup(the_file_as_people_save_it, clear_environment),
         cmocka_unit_test(weeks_begin_on_monday),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

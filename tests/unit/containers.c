@@ -96,7 +96,7 @@ static void test_each_runtime_and_the_kubelet(G_GNUC_UNUSED void **state)
 
 static void test_unusual_hosts(G_GNUC_UNUSED void **state)
 {
-    scratch_write("etc/docker/daemon.json", "{\"data-root\": \"/link\"}");
+    scratch_write("etc/docker/daemon.json", "\ufeff{\"data-root\": \"/link\"}\r\n");
     scratch_write("data/containers/" OTHER "/config.v2.json", "{\"Name\": \"/kind-node\"}");
     scratch_write(TASKS "/default/by-ctr/config.json", "{}");
     scratch_write(TASKS "/moby/" ID "/init.pid", "1");
