@@ -36,8 +36,7 @@ const char *cache_secret(const struct cache *cache);
 gboolean cache_recall(struct cache *cache, const char *key, struct file_ids *ids);
 void cache_remember(struct cache *cache, const char *key, const struct file_ids *ids);
 
-/* Reserves the content id for this entry. If another has it, the entry id becomes the content id.
- */
+/* Reserves the content id for this entry. If it is taken, the entry id serves as both. */
 void cache_claim(struct cache *cache, struct file_ids *ids);
 gboolean cache_find_entry(struct cache *cache, const char *content, char entry[CONTENT_ID_SIZE]);
 

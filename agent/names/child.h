@@ -28,8 +28,7 @@ struct child_request {
     int fds[CHILD_MAX_FDS]; /* borrowed */
     unsigned n_inputs, n_outputs;
     uint64_t size; /* of the first input: the limits of time and memory follow from it */
-    /* Called once, from the main loop. Without an error, nothing can change the outputs any more.
-     */
+    /* Called once, from the main loop. Without an error, the outputs can no longer change. */
     void (*on_end)(void *context, const GError *error);
     void *context;
 };

@@ -5,8 +5,7 @@
 
 struct containers;
 
-/* `host_root` is where the host's file system is mounted: "/" unless the agent is in a container.
- */
+/* `host_root` is where the host's files are: "/" unless the agent is in a container. */
 struct containers *containers_new(const char *host_root);
 void containers_free(struct containers *containers);
 DEFINE_AUTO(containers, containers_free)

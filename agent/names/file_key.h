@@ -16,7 +16,10 @@ gboolean file_key_read(int fd, struct file_key *key, GError **error);
 /* Whether the file was written to since. Its key also changes when it is renamed or deleted. */
 gboolean file_was_rewritten(int fd, const struct file_key *key);
 
-/* Whether the whole of a small file can be read without waiting for a disk or a server. */
+/*
+ * Whether the file is small and in the page cache. Only the size counts for a file that this
+ * process neither owns nor may write: mincore() calls all its pages resident.
+ */
 gboolean file_is_quick_to_read(int fd, uint64_t size);
 
 /*

@@ -112,8 +112,7 @@ static gboolean check_not_rewritten(struct index_job *job, int fd)
            fail(&job->error, "it was overwritten before it could be read");
 }
 
-/* If it was `made`, the copy is the job's output. The disk may lack room for it, but not for
- * results. */
+/* If `made`, the copy is the job's output. A disk with no room for it may still take results. */
 static void use_new_copy(struct index_job *job, gboolean made)
 {
     if (!check_not_rewritten(job, job->request.fd))
@@ -295,6 +294,16 @@ static gboolean read_ids(int fd, struct file_ids *ids)
            id_is_sound(ids->entry);
 }
 
+/*
+ * A bad debug file must not cost the file its own names. They get the id that they would have
+ * without it, so that a passing failure is not remembered as that debug file's result.
+ */
+static void do_without_debug_files(struct index_job *job)
+{
+    close_debug_files(job);
+    strong_id_compute(job->ids.entry, strlen(job->ids.entry), job->names);
+}
+
 void index_job_collect(struct index_job *job, const GError *error)
 {
     if (job->step == STEP_COPY) {
@@ -302,8 +311,7 @@ void index_job_collect(struct index_job *job, const GError *error)
     } else if (job->reads_original && !check_not_rewritten(job, job->input_fd)) {
         fd_clear(&job->input_fd);
     } else if (error && job->n_debug_fds) {
-        /* A bad debug file must not cost the file its own names. */
-        close_debug_files(job);
+        do_without_debug_files(job);
     } else if (error) {
         job->error = g_error_copy(error);
     } else if (job->step == STEP_TABLE) {

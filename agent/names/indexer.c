@@ -231,23 +231,32 @@ uint64_t indexer_size(struct indexer *indexer, const char *content)
     return fd < 0 ? 0 : size;
 }
 
+/*
+ * Another user's folder gets no link: as its owner they could alter the cache. Nor does a second
+ * folder with other readers, since all links share one group.
+ */
+static gboolean prepare_link(int copy_fd, int folder_fd)
+{
+    struct stat copy, folder;
+
+    return !fstat(copy_fd, &copy) && !fstat(folder_fd, &folder) && folder.st_uid == geteuid() &&
+           (copy.st_nlink == 1 || copy.st_gid == folder.st_gid) &&
+           !fchown(copy_fd, -1, folder.st_gid) && !fchmod(copy_fd, BINARY_MODE);
+}
+
 gboolean indexer_keep(struct indexer *indexer, const char *content, int binaries_fd, GError **error)
 {
     char entry[CONTENT_ID_SIZE];
-    struct stat folder;
 
     if (binaries_touch(binaries_fd, content))
         return TRUE;
     auto_fd int fd = open_copy(indexer, content, entry, NULL);
     if (fd < 0)
         return fail(error, "the cache has no copy of the binary %s; see --cache-size", content);
-    /* Another user's folder gets a copy: as the owner of a link they could alter the cache. */
-    if (!fstat(binaries_fd, &folder) && folder.st_uid == geteuid() &&
-        !fchown(fd, -1, folder.st_gid) && !fchmod(fd, BINARY_MODE) &&
-        cache_link_copy(indexer->cache, entry, binaries_fd, content) &&
-        binaries_touch(binaries_fd, content))
-        return TRUE;
-    return binaries_add(binaries_fd, content, fd, error);
+    return (prepare_link(fd, binaries_fd) &&
+            cache_link_copy(indexer->cache, entry, binaries_fd, content) &&
+            binaries_touch(binaries_fd, content)) ||
+           binaries_add(binaries_fd, content, fd, error);
 }
 
 static void on_answer(void *context, const GError *error)

@@ -41,8 +41,10 @@ void indexer_submit(struct indexer *indexer, const struct indexer_job *job);
 /* The unfinished job with this context, if there is one, is idle no longer. */
 void indexer_hurry(struct indexer *indexer, const void *context);
 
-/* Maps a finished file's symbols. Cheap enough to repeat for each window. NULL if the cache has
- * dropped them: then submit the file again. */
+/*
+ * Maps a finished file's symbols. Cheap enough to repeat for each window. NULL if the cache has
+ * dropped them: then submit the file again.
+ */
 struct symbol_index *indexer_open_symbols(struct indexer *indexer, const char *names);
 
 /* The size of a finished file's copy; 0 if the cache has none. */

@@ -149,8 +149,7 @@ static int compare_reading(const void *a, const void *b)
            (left->read_in_window < right->read_in_window);
 }
 
-/* Over the limit, the maps that were needed longest ago are dropped, to be read again if need be.
- */
+/* Over the limit, the maps that were needed longest ago are dropped until next needed. */
 void jit_symbols_end(struct jit_symbols *symbols)
 {
     size_t n_functions = 0;

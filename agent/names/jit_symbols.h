@@ -16,7 +16,7 @@ DEFINE_AUTO(jit_symbols, jit_symbols_free)
  */
 void jit_symbols_watch(struct jit_symbols *symbols, uint64_t id, int proc_fd, uint32_t inner_pid);
 
-/* Bracket each window's look-ups: begin reads what was appended, and end forgets the dead. */
+/* Bracket each window's look-ups: between them each map is read once; end forgets the dead. */
 void jit_symbols_begin(struct jit_symbols *symbols);
 void jit_symbols_end(struct jit_symbols *symbols);
 

@@ -1,5 +1,4 @@
-/* The kernel tells of each as PERF_RECORD_KSYMBOL (perf_event_open(2)), on the CPU that frees it.
- */
+/* Each is a PERF_RECORD_KSYMBOL (perf_event_open(2)), on the CPU that frees it. */
 #include "agent/names/unloaded_code.h"
 
 #include <linux/perf_event.h>

@@ -16,7 +16,7 @@ struct section {
     size_t size;
     uint64_t address;
     bool is_eh_frame;
-    GHashTable *commons; /* by offset in the section; NULL for a bad one */
+    GHashTable *commons; /* by offset in the section */
 };
 
 /* A CIE or an FDE. */

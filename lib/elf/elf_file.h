@@ -57,8 +57,9 @@ void build_id_format(const uint8_t *bytes, size_t size, char id[BUILD_ID_SIZE]);
 /* XXH3-128 of a whole file. */
 void content_id_compute(const void *data, size_t size, char id[CONTENT_ID_SIZE]);
 
-/* The segment that holds a link-time address or a file offset, or NULL. */
+/* The segment that holds a link-time address, or NULL. */
 const struct elf_segment *elf_file_segment_at(const struct elf_file *file, uint64_t address);
+/* Between link-time addresses and file offsets. FALSE outside the segments. */
 gboolean elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 gboolean elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 

@@ -71,7 +71,8 @@ static struct elf_file *open_mini_debug_info(const struct elf_file *file)
     size_t size;
     const uint8_t *packed = elf_file_section_bytes(file, ".gnu_debugdata", &size);
 
-    for (size_t room = 16 * size; packed && room <= MINI_DEBUG_MAX_BYTES && size; room *= 4) {
+    for (size_t room = 4 * size; room && room < MINI_DEBUG_MAX_BYTES;) {
+        room = MIN(4 * room, MINI_DEBUG_MAX_BYTES);
         g_autofree uint8_t *memory = g_malloc(room);
         uint64_t memory_limit = MINI_DEBUG_MAX_BYTES;
         size_t in = 0, out = 0;

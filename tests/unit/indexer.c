@@ -1,6 +1,7 @@
 #define XXH_INLINE_ALL /* for its default secret */
 #include "agent/names/indexer.h"
 #include "agent/names/confine.h"
+#include "agent/names/index_job.h"
 #include "lib/unwind/table.h"
 #include "tests/support/scratch.h"
 #include "tests/support/subjects.h"
@@ -224,6 +225,47 @@ static void test_what_is_no_program_is_refused(G_GNUC_UNUSED void **state)
     assert_string_equal(finish(indexer, "fifo").error, "not an ELF file");
 }
 
+static void test_each_folder_keeps_its_own_readers(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(indexer) indexer = open_indexer(MIB);
+    struct stat kept;
+
+    assert_int_equal(mkdir("agent", 0750) | mkdir("record", 0700), 0);
+    if (chown("agent", -1, 4242)) {
+        print_message("giving a folder to another group needs root\n");
+        skip();
+    }
+    write_program("p", "aaaa", MIB / 8);
+    struct outcome outcome = finish(indexer, "p");
+    auto_fd int agent = open("agent", O_RDONLY), record = open("record", O_RDONLY);
+    assert_true(indexer_keep(indexer, outcome.content, agent, NULL) &&
+                indexer_keep(indexer, outcome.content, record, NULL));
+    assert_int_equal(fstatat(agent, outcome.content, &kept, 0), 0);
+    assert_int_equal(kept.st_gid, 4242);
+}
+
+static void test_a_failure_with_a_debug_file_is_not_remembered(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(elf_file) file = subject_assemble("p", ".globl f; f: ret\n", "-static -e f");
+    g_autoptr(indexer) indexer = open_indexer(MIB);
+    g_autoptr(cache) cache = cache_open("cache", MIB, NULL);
+    g_autoptr(GError) timeout = g_error_new_literal(G_FILE_ERROR, 0, "took too long");
+    struct outcome alone = finish(indexer, "p"), outcome = {0};
+    struct child_request child;
+
+    g_autofree char *debug_path = g_strdup_printf("usr/lib/debug/.build-id/%.2s/%s.debug",
+                                                  file->build_id, file->build_id + 2);
+    scratch_write(debug_path, ELFMAG "and the rest");
+    struct indexer_job request = {open("p", O_RDONLY),  open(".", O_PATH),  "/p",
+                                  .on_table = on_table, .on_done = on_done, .context = &outcome};
+    struct index_job *job = index_job_new(cache, &request);
+    assert_true(index_job_advance(job, &child) && child.step == STEP_NAMES);
+    index_job_collect(job, timeout);
+    assert_false(index_job_advance(job, &child));
+    assert_string_equal(outcome.names, alone.names);
+    index_job_free(job);
+}
+
 static int count_powers(void)
 {
     return (open("/", O_PATH) >= 0) + (socket(AF_UNIX, SOCK_STREAM, 0) >= 0) + (kill(0, 0) == 0) +
@@ -264,6 +306,8 @@ int main(int argc, char **argv)
         scratch_test(test_a_forged_content_id_is_not_shared),
         scratch_test(test_the_cache_is_bounded_and_heals),
         scratch_test(test_what_is_no_program_is_refused),
+        scratch_test(test_each_folder_keeps_its_own_readers),
+        scratch_test(test_a_failure_with_a_debug_file_is_not_remembered),
         scratch_test(test_a_confined_process_can_only_compute_and_not_for_long),
     };
 
