@@ -1,6 +1,9 @@
 """`make install`, and the Debian package with its unit under a real systemd."""
 
 import json
+import re
+
+import pytest
 
 from harness import BUILD, ROOT
 
@@ -23,15 +26,49 @@ def test_install_runs_from_its_prefix_and_keeps_the_config(host):
     assert (host.path / "opt/lb/share/man/man1/lookback.1").exists()
 
 
-def test_the_package_under_systemd(host, boot):
-    host.run(f"{MAKE} deb")
+@pytest.fixture(scope="module")
+def package(machines):
+    machines("host").run(f"{MAKE} deb")
+    return f"{BUILD}/lookback_*.deb"
+
+
+def test_the_packaged_docs_link_only_to_what_is_there(host, package):
+    host.run(f"dpkg-deb -x {package} .")
+    targets = [
+        page.parent / link
+        for page in (host.path / "usr/share/doc/lookback").rglob("*.md")
+        for link in re.findall(r"\]\((?!\w+://)([^)#]+)", page.read_text())
+    ]
+    assert len(targets) > 20 and [path for path in targets if not path.exists()] == []
+
+
+def test_the_packaged_manual_and_completion_have_every_option(host, package):
+    host.run(f"dpkg-deb -x {package} .")
+    commands = re.findall(r"^  (\w+)  ", host.run("lookback --help").stdout, re.M)
+    assert "record" in commands
+    for command in set(commands) - {"version"}:
+        usage = host.run(f"lookback {command} --help").stdout
+        options = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage, re.M))
+        page = host.run(f"MANWIDTH=1000 man --warnings -M usr/share/man lookback-{command}")
+        offered = host.run(f"""
+            . usr/share/bash-completion/completions/lookback
+            COMP_WORDS=(lookback {command} --) COMP_CWORD=2
+            _lookback lookback -- {command}
+            echo "${{COMPREPLY[@]}}"
+        """).stdout.split()
+        assert page.stderr == "" and options <= set(re.findall(r"--[\w-]+", page.stdout)), command
+        assert set(offered) == options | {"--help"}, command
+
+
+def test_the_package_under_systemd(package, boot):
     guest = boot("6.12", systemd=True)
     guest.write("agent.conf", CONFIG)
     guest.run(f"""
         mkdir -p /upper /work /var/lib/dpkg
         mount -t overlay -o lowerdir=/usr,upperdir=/upper,workdir=/work none /usr
         install -m 755 $WORKLOADS/steady /var/tmp/private
-        cp {BUILD}/lookback_*.deb .
+        cp {package} .
+        rm -f /usr/sbin/policy-rc.d  # the host's /usr has one if it is a container
         PATH=/usr/sbin:/usr/bin
         systemctl start work.slice
         install -D agent.conf /etc/lookback/agent.conf
@@ -57,7 +94,10 @@ def test_the_package_under_systemd(host, boot):
         member lookback report -e offcpu-time --format folded >waits
         systemctl show lookback >unit
         cp /proc/$(systemctl show -P MainPID lookback)/status process
-        grep -q lookback_windows_total /run/lookback/m.prom
+        as_nobody grep -q lookback_windows_total /run/lookback/m.prom
+        dpkg --remove lookback
+        dpkg -i --force-depends lookback_*.deb 2>/dev/null
+        systemctl is-active lookback
         dpkg --purge lookback
         ! pgrep lookback-agent || exit 1
         [ ! -e /var/lib/lookback ] && [ ! -e /usr/bin/lookback ]
