@@ -1,5 +1,4 @@
-/* `lookback agent` and `lookback record` are another program, the only one that needs privileges.
- */
+/* `lookback agent` and `lookback record` are another program, the only one with privileges. */
 #pragma once
 
 #include <glib.h>

@@ -117,8 +117,8 @@ static gboolean list_folder(struct pusher *pusher, int dir_fd, GError **error)
     if (!names)
         return FALSE;
     struct segment *segment;
-    FOR_EACH_SEGMENT(pusher, segment)
-    segment->listed = FALSE;
+    FOR_EACH_SEGMENT (pusher, segment)
+        segment->listed = FALSE;
     for (char **name = names; *name; name++) {
         if (!(segment = g_tree_lookup(pusher->segments, *name))) {
             segment = g_new0(struct segment, 1);
@@ -137,8 +137,7 @@ static void drop_deleted(struct pusher *pusher)
 {
     g_autoptr(GPtrArray) deleted = g_ptr_array_new();
     struct segment *segment;
-    FOR_EACH_SEGMENT(pusher, segment)
-    {
+    FOR_EACH_SEGMENT (pusher, segment) {
         if (!segment->listed && segment == pusher->open)
             segment->unread = TRUE;
         else if (!segment->listed)
@@ -161,16 +160,14 @@ static gboolean get_in_step(struct pusher *pusher, GError **error)
 {
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     struct segment *segment;
-    FOR_EACH_SEGMENT(pusher, segment)
-    {
+    FOR_EACH_SEGMENT (pusher, segment) {
         if (segment->stored.id)
             g_ptr_array_add(stored, &segment->stored);
     }
     if (!server_ensure_schema(pusher->server, error) ||
         !stored_count_windows(pusher->server, stored, error))
         return FALSE;
-    FOR_EACH_SEGMENT(pusher, segment)
-    {
+    FOR_EACH_SEGMENT (pusher, segment) {
         segment->unread = !segment->finished || segment->stored.windows < segment->windows;
         segment->unconfirmed = FALSE;
     }
@@ -186,8 +183,8 @@ static gboolean send_batch(struct pusher *pusher, GError **error)
     pusher->totals.windows_sent += pusher->batch_windows;
     pusher->batch_windows = 0;
     struct segment *segment;
-    FOR_EACH_SEGMENT(pusher, segment)
-    segment->unconfirmed = FALSE;
+    FOR_EACH_SEGMENT (pusher, segment)
+        segment->unconfirmed = FALSE;
     return TRUE;
 }
 
@@ -260,8 +257,7 @@ static gboolean send_unread(struct pusher *pusher, int dir_fd, GError **error)
         return FALSE;
     pusher->totals.unreadable_segments = 0;
     struct segment *segment;
-    FOR_EACH_SEGMENT(pusher, segment)
-    {
+    FOR_EACH_SEGMENT (pusher, segment) {
         if (segment->unread && segment->stored.id && open_reader(pusher, dir_fd, segment) &&
             !read_open_segment(pusher, error))
             return FALSE;

@@ -1,5 +1,4 @@
-/* The source for clickhouse:// and clickhouses:// inputs. Selection and summing run on the server.
- */
+/* The source for clickhouse:// and clickhouses:// inputs. The server selects and sums. */
 #pragma once
 
 #include "report/input/source.h"

@@ -1,10 +1,12 @@
 #include "report/fleet/stored.h"
 
 #include "report/fleet/tables.h"
+#include "report/input/time.h"
 
 /* How far back to look for a host's last window, and the least gap worth a word. */
 #define GAP_SEARCH_NS ((int64_t)(30 * 86400 * NS_PER_S))
 #define GAP_LEAST_NS ((int64_t)NS_PER_S)
+#define GAP_TIME_FORMAT "%F %T %Z"
 
 gboolean stored_count_windows(struct server *server, GPtrArray *segments, GError **error)
 {
@@ -42,12 +44,6 @@ gboolean stored_count_windows(struct server *server, GPtrArray *segments, GError
     return reply_check(reply, error);
 }
 
-static char *format_time(int64_t ns)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ns / (int64_t)NS_PER_S);
-    return g_date_time_format(time, "%F %T %Z");
-}
-
 gboolean stored_find_gap(struct server *server, const char *host, int64_t start_ns, char **gap,
                          GError **error)
 {
@@ -67,7 +63,8 @@ gboolean stored_find_gap(struct server *server, const char *host, int64_t start_
         return FALSE;
     int64_t end_ns = (int64_t)reply_number(reply, 8);
     if (end_ns > 0 && start_ns - end_ns > GAP_LEAST_NS) {
-        g_autofree char *from = format_time(end_ns), *to = format_time(start_ns);
+        g_autofree char *from = time_format(end_ns, GAP_TIME_FORMAT),
+                        *to = time_format(start_ns, GAP_TIME_FORMAT);
         *gap = g_strdup_printf("the server has nothing of %s from %s to %s, where the folder "
                                "begins: retention deleted it unsent, or no agent ran",
                                host, from, to);
