@@ -42,7 +42,7 @@ struct chunk_header {
     int64_t start_ns, end_ns;
     uint64_t payload_check;
     uint32_t packed_size, unpacked_size;
-    uint32_t sequence; /* the number of windows before this chunk */
+    uint32_t sequence; /* of this window or the next, from 0; a copy may leave some out */
     uint32_t check;    /* of the bytes before it, seeded with the segment's id */
 };
 

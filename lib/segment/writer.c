@@ -18,6 +18,7 @@ struct segment_writer {
     char *name;
     struct segment_header header;
     uint64_t size;
+    uint32_t sequence; /* of the next window */
     struct segment_encoder *encoder;
     struct segment_summary *summary;
     struct parity *parity;
@@ -48,12 +49,15 @@ static gboolean write_whole(struct segment_writer *writer, GString *bytes, GErro
     return TRUE;
 }
 
-static gboolean create_file(struct segment_writer *writer, int64_t start_ns, GError **error)
+static gboolean create_file(struct segment_writer *writer, int64_t start_ns, const char *id,
+                            GError **error)
 {
     struct segment_header *header = &writer->header;
     memcpy(header->magic, SEGMENT_MAGIC, sizeof header->magic);
     header->version = SEGMENT_VERSION;
-    if (TEMP_FAILURE_RETRY(getrandom(header->id, sizeof header->id, 0)) < 0)
+    for (size_t i = 0; id && i < sizeof header->id; i++)
+        header->id[i] = g_ascii_xdigit_value(id[2 * i]) * 16 + g_ascii_xdigit_value(id[2 * i + 1]);
+    if (!id && TEMP_FAILURE_RETRY(getrandom(header->id, sizeof header->id, 0)) < 0)
         return fail_errno(error, "cannot draw a segment id");
     header->check = segment_header_check(header);
     writer->name = segment_name(start_ns, header->check);
@@ -68,8 +72,9 @@ static gboolean create_file(struct segment_writer *writer, int64_t start_ns, GEr
     return write_whole(writer, writer->unwritten, error);
 }
 
-struct segment_writer *segment_writer_new(int dir_fd, int64_t start_ns,
-                                          const struct catalog *catalog, GError **error)
+struct segment_writer *segment_writer_new_copy(int dir_fd, int64_t start_ns,
+                                               const struct catalog *catalog, const char *id,
+                                               GError **error)
 {
     g_autoptr(segment_writer) writer = g_new0(struct segment_writer, 1);
     writer->fd = -1;
@@ -82,7 +87,18 @@ struct segment_writer *segment_writer_new(int dir_fd, int64_t start_ns,
         fail_errno(error, "cannot create a segment");
         return NULL;
     }
-    return create_file(writer, start_ns, error) ? g_steal_pointer(&writer) : NULL;
+    return create_file(writer, start_ns, id, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+struct segment_writer *segment_writer_new(int dir_fd, int64_t start_ns,
+                                          const struct catalog *catalog, GError **error)
+{
+    return segment_writer_new_copy(dir_fd, start_ns, catalog, NULL, error);
+}
+
+void segment_writer_skip_to(struct segment_writer *writer, uint32_t sequence)
+{
+    writer->sequence = MAX(writer->sequence, sequence);
 }
 
 /* With the start in the name, this lets a reader pass over the segment without opening it. */
@@ -111,7 +127,7 @@ static gboolean pack_window(struct segment_writer *writer, const struct window *
     struct chunk_header header = {.kind = CHUNK_CATALOG,
                                   .start_ns = window->start_ns,
                                   .end_ns = window->end_ns,
-                                  .sequence = writer->summary->windows};
+                                  .sequence = writer->sequence};
     if (entries->contents.codes->len &&
         !chunk_pack(writer->unwritten, &writer->header, header, entries, error)) {
         writer->lost_entries = TRUE;
@@ -146,6 +162,7 @@ gboolean segment_writer_append(struct segment_writer *writer, const struct windo
     if (!check_window(writer, window, error) || !pack_window(writer, window, chunk, error) ||
         !write_whole(writer, writer->unwritten, error) || !write_whole(writer, chunk, error))
         return FALSE;
+    writer->sequence++;
     segment_summary_add(writer->summary, writer->encoder->catalog, window);
     stamp_end(writer);
     /* Readers may have the window already, so a failed sync must not report it as lost. */
@@ -176,7 +193,7 @@ static void write_summary_and_trailer(struct segment_writer *writer)
     struct chunk_header header = {.kind = CHUNK_SUMMARY,
                                   .start_ns = summary->start_ns,
                                   .end_ns = summary->end_ns,
-                                  .sequence = summary->windows};
+                                  .sequence = writer->sequence};
     struct segment_footer footer = {.summary_offset = writer->size};
     g_autoptr(payload) payload = payload_new();
     g_autoptr(GString) bytes = g_string_new(NULL);

@@ -13,6 +13,16 @@ struct segment_writer *segment_writer_new(int dir_fd, int64_t start_ns,
                                           const struct catalog *catalog, GError **error);
 
 /*
+ * The same for a copy of some windows of the segment `id`, which is in hex. If each is given the
+ * number that it had there, a reader of both counts it once.
+ */
+struct segment_writer *segment_writer_new_copy(int dir_fd, int64_t start_ns,
+                                               const struct catalog *catalog, const char *id,
+                                               GError **error);
+/* Gives the next window this number, unless an earlier one had it or a higher one. */
+void segment_writer_skip_to(struct segment_writer *writer, uint32_t sequence);
+
+/*
  * Writes the window, with the catalog entries that it is the first to refer to. After a failure,
  * such as a full disk, the file still ends with a whole chunk and a later append may succeed. With
  * `sync`, the window is on disk when this returns.

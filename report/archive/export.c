@@ -52,6 +52,22 @@ static void note_event(struct packing *packing, const char *name)
     g_array_set_size(packing->whole->totals, catalog->n_events);
 }
 
+/* Copies of a window count once if they were filtered alike, so the filters are part of the id. */
+static struct segment_writer *start_segment(struct packing *packing, int64_t start_ns,
+                                            GError **error)
+{
+    const struct sink *sink = &packing->sink;
+    const char *id = sink->segment_id;
+    char filtered_id[CONTENT_ID_SIZE];
+    if (id && (*packing->whole->filters || sink->selection->events)) {
+        g_autofree char *events = g_strjoinv(",", sink->selection->events ?: (char *[]){NULL});
+        g_autofree char *text = g_strjoin("\n", id, packing->whole->filters, events, NULL);
+        content_id_compute(text, strlen(text), filtered_id);
+        id = filtered_id;
+    }
+    return segment_writer_new_copy(packing->scratch_fd, start_ns, packing->catalog, id, error);
+}
+
 static gboolean add_window(struct sink *sink, const struct window *all, GError **error)
 {
     struct packing *packing = (struct packing *)sink;
@@ -66,10 +82,11 @@ static gboolean add_window(struct sink *sink, const struct window *all, GError *
         note_event(packing, EVENT_MEM);
     sink->windows++;
     packing->rows += window->counts->len + window->waits->len + window->accesses->len;
-    if (!packing->writer)
-        packing->writer =
-            segment_writer_new(packing->scratch_fd, window->start_ns, packing->catalog, error);
-    return packing->writer && segment_writer_append(packing->writer, window, FALSE, error);
+    if (!packing->writer && !(packing->writer = start_segment(packing, window->start_ns, error)))
+        return FALSE;
+    if (sink->segment_id)
+        segment_writer_skip_to(packing->writer, sink->sequence);
+    return segment_writer_append(packing->writer, window, FALSE, error);
 }
 
 static void end(struct sink *sink)

@@ -86,7 +86,7 @@ static GOptionContext *describe_options(struct request *request)
          "Show both sides' samples", NULL},
         {"show-total-period", 'p', 0, G_OPTION_ARG_NONE, &request->diff.show_period,
          "Show both sides' periods", NULL},
-        {"annotate", 0, 0, G_OPTION_ARG_STRING, &request->symbol,
+        {"annotate", 0, 0, G_OPTION_ARG_FILENAME, &request->symbol,
          "Show the two builds of a function side by side", "SYMBOL"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request->quiet, "Leave out the header", NULL},
         {0},

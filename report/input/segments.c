@@ -13,25 +13,38 @@
 /* Some file systems and archivers keep a file's time only to within this. */
 #define FILE_TIME_SLACK_S 2
 
+struct window_key {
+    uint64_t segment, sequence;
+};
+static const struct table_type window_key_type = {sizeof(struct window_key),
+                                                  sizeof(struct window_key)};
+
+static gboolean is_first_copy(struct sink *sink)
+{
+    struct table *read = &sink->windows_read;
+    struct window_key key = {XXH3_64bits(sink->segment_id, SEGMENT_ID_SIZE), sink->sequence};
+    if (!read->count)
+        table_init(read, window_key_type);
+    uint32_t next = read->count;
+    return table_intern(read, window_key_type, &key) == next;
+}
+
 gboolean segments_read_one(struct segment_reader *reader, struct sink *sink, GError **error)
 {
     const struct selection *selection = sink->selection;
-    const char *id = segment_reader_id(reader);
-    GHashTable *read = sink->segments_read;
-    uint32_t next = read ? GPOINTER_TO_UINT(g_hash_table_lookup(read, id)) : 0;
-    segment_reader_skip_before(reader, next);
     segment_reader_skip_outside(reader, selection->since_ns, selection->until_ns);
 
     gboolean taken = TRUE;
     sink->begin(sink, segment_reader_catalog(reader));
+    sink->segment_id = segment_reader_id(reader);
     for (const struct window *window; taken && (window = segment_reader_next(reader));) {
-        next = segment_reader_sequence(reader) + 1;
-        if (selection_has_window(selection, window->start_ns, window->end_ns))
+        sink->sequence = segment_reader_sequence(reader);
+        if (selection_has_window(selection, window->start_ns, window->end_ns) &&
+            is_first_copy(sink))
             taken = sink->window(sink, window, error);
     }
+    sink->segment_id = NULL;
     sink->end(sink);
-    if (read)
-        g_hash_table_insert(read, g_strdup(id), GUINT_TO_POINTER(next));
     g_auto(GStrv) notes = segment_reader_take_notes(reader);
     for (char **note = notes; *note; note++)
         sink->note(sink, *note);

@@ -38,7 +38,7 @@ static gboolean read_file(const char *input, struct sink *sink, GError **error)
     return fail(error, "%s is not a segment, an archive or a perf.data", input);
 }
 
-gboolean source_read(const char *input, struct sink *sink, GError **error)
+static gboolean source_read(const char *input, struct sink *sink, GError **error)
 {
     if (address_is_url(input))
         return clickhouse_read(input, sink, error);
@@ -61,12 +61,11 @@ static char *identity_of(const char *input)
 static gboolean read_each(struct sink *sink, GError **error)
 {
     g_autoptr(GHashTable) inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    sink->segments_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean read = TRUE;
     for (char **input = sink->selection->inputs; read && *input; input++)
         if (g_hash_table_add(inputs, identity_of(*input)))
             read = source_read(*input, sink, error);
-    g_clear_pointer(&sink->segments_read, g_hash_table_unref);
+    table_clear(&sink->windows_read);
     progress_end();
     return read;
 }

@@ -1,6 +1,7 @@
 /* A source turns one input (segments, an archive, a perf.data, a database) into windows. */
 #pragma once
 
+#include "lib/model/table.h"
 #include "lib/model/window.h"
 #include "report/input/selection.h"
 
@@ -32,8 +33,11 @@ struct sink {
     gboolean tasks_selected;
     /* Sources add the folders that hold their binaries (char *, each once), unless it is NULL. */
     GPtrArray *binary_dirs;
-    /* Kept by the source of segments: for each segment's id, the first window not yet read. */
-    GHashTable *segments_read;
+    /* During window(): its segment's id, or NULL for other sources, and its number there. */
+    const char *segment_id;
+    uint32_t sequence;
+    /* Kept by the source of segments, so that a window that is given twice counts once. */
+    struct table windows_read;
 
     /* The windows that follow refer to `catalog`, which may grow but lives until end(). */
     void (*begin)(struct sink *sink, const struct catalog *catalog);
@@ -54,9 +58,6 @@ struct sink {
 gboolean source_read_all(struct sink *sink, GError **error);
 /* FALSE if an input is a pipe. */
 gboolean source_can_read_again(const struct selection *selection);
-
-/* Reads `input` with the source that recognises it. */
-gboolean source_read(const char *input, struct sink *sink, GError **error);
 
 /* For sources: adds `path` to the sink's `binary_dirs`. */
 void sink_add_binary_dir(struct sink *sink, const char *path);

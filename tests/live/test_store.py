@@ -164,6 +164,28 @@ def test_an_archive_holds_only_the_selection(recorded):
     assert len(packed & kept) == 2  # the program and libc, and not the shell
 
 
+def test_a_window_in_several_archives_counts_once(host):
+    host.run("""
+        simulate_hosts --windows 6 --rows 50 --stacks 100 --start 1000000 data
+        pack() { lookback export -i data --archive "$@"; }
+        pack early.tar --until @1000040
+        pack late.tar --since @1000020
+        pack early-cpu.tar --until @1000040 -e cpu-clock
+        pack late-cpu.tar --since @1000020 -e cpu-clock
+        pack waits.tar -e offcpu-time
+    """)
+
+    def report(inputs):
+        options = "".join(f" -i {name}" for name in inputs.split())
+        return host.run(f"lookback report -e cpu-clock --format folded {options}").folded()
+
+    whole = report("data")
+    assert 0 < report("early.tar").total() < whole.total()
+    for inputs in ["late.tar early.tar", "late.tar data", "data early.tar",
+                   "waits.tar late-cpu.tar early-cpu.tar"]:
+        assert report(inputs) == whole, inputs
+
+
 def test_a_failed_export_keeps_the_old_file(recorded):
     recorded.write("old.tar", b"old")
     for arguments, message in [("-e x", "'x'"), ("--until @1", "Range: ")]:
