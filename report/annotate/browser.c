@@ -2,9 +2,8 @@
 
 #include "report/annotate/counts.h"
 #include "report/annotate/listing.h"
-#include "report/annotate/pane.h"
-#include "report/output/options.h"
 #include "report/tui/dialog.h"
+#include "report/tui/pane.h"
 #include "report/tui/screen.h"
 
 static const char help[] =
@@ -155,7 +154,7 @@ static void follow(struct browser *browser)
     struct page_line line = *pane_current(&browser->pane);
     const struct instruction *instruction = annotation_at(browser->annotation, line.item);
 
-    if (line.kind == LINE_SUMMARY) {
+    if (line.kind == LINE_LINK) {
         go_to(browser, line.item);
     } else if (line.kind == LINE_FOLD) {
         const struct page *page = browser->pane.page;
@@ -165,7 +164,7 @@ static void follow(struct browser *browser)
         for (guint i = line.item; i < end; i++)
             browser->unfolded[i] = TRUE;
         lay_out(browser);
-    } else if (line.kind != LINE_INSTRUCTION || instruction->flow == FLOW_NEXT ||
+    } else if (line.kind != LINE_ITEM || instruction->flow == FLOW_NEXT ||
                instruction->flow == FLOW_SYSCALL || instruction->flow == FLOW_RETURN) {
         browser->pane.message = "Enter follows a call or a jump";
     } else if (instruction->jumps_to != NO_INSTRUCTION) {
@@ -188,18 +187,10 @@ static void return_from_jump(struct browser *browser)
 
 static void ask_limit(struct browser *browser)
 {
-    g_autofree char *text = tui_prompt("Percent limit: ", NULL);
-    g_autoptr(GError) error = NULL;
-    double limit = 0;
-
-    if (!text)
+    if (!tui_ask_limit(&browser->annotator->options.percent_limit))
         return;
-    if (*text && !options_percent("the limit", text, &limit, &error)) {
-        tui_show("Percent limit", error->message);
-        return;
-    }
-    browser->annotator->options.percent_limit = limit;
     memset(browser->unfolded, 0, browser->annotation->instructions->len * sizeof(gboolean));
+    lay_out(browser);
 }
 
 static char **header_lines(const struct browser *browser, gboolean whole)
@@ -221,7 +212,7 @@ static void draw_current_jump(const struct browser *browser)
     const struct pane *pane = &browser->pane;
     guint target = annotation_at(browser->annotation, pane_current(pane)->item)->jumps_to;
 
-    if (pane_current(pane)->kind != LINE_INSTRUCTION || target == NO_INSTRUCTION)
+    if (pane_current(pane)->kind != LINE_ITEM || target == NO_INSTRUCTION)
         return;
     int from = pane->list.cursor, to = pane_line_of(pane, target);
     int x = listing_margin(&browser->view) - pane->list.left;
@@ -238,8 +229,8 @@ static void draw(struct browser *browser)
 {
     g_auto(GStrv) header = header_lines(browser, FALSE);
     g_autoptr(page) heading = listing_heading(&browser->view);
-    g_autofree char *status = pane_place_text(
-        annotation_at(browser->annotation, pane_current(&browser->pane)->item)->place);
+    g_autofree char *status = place_describe(
+        annotation_at(browser->annotation, pane_current(&browser->pane)->item)->place, COLS);
 
     pane_draw(&browser->pane, header, heading, status);
     draw_current_jump(browser);
@@ -253,13 +244,11 @@ static void act(struct browser *browser, int key)
         follow(browser);
     } else if (key == KEY_BACKSPACE) {
         return_from_jump(browser);
-    } else if (pane_is_help_key(key)) {
-        tui_show("Annotate", help);
     } else if (key == 'i') {
-        pane_show_header(header_lines(browser, TRUE));
+        g_auto(GStrv) header = header_lines(browser, TRUE);
+        tui_show_header(header);
     } else if (key == 'L') {
         ask_limit(browser);
-        lay_out(browser);
     } else if (key == 'e') {
         view_cycle_columns(&browser->view);
         lay_out(browser);
@@ -270,8 +259,7 @@ static void act(struct browser *browser, int key)
     }
 }
 
-/* For a cold part that was asked for by its own name, the hottest instruction is looked for there.
- */
+/* The hottest instruction; of a cold part that was asked for by its own name, that part's. */
 static void go_to_start(struct browser *browser)
 {
     const struct annotation *annotation = browser->annotation;
@@ -294,6 +282,7 @@ static void browse(struct annotator *annotator, struct annotation *annotation,
 {
     struct browser browser = {.annotator = annotator,
                               .view = caller ? *caller : view_of(annotation, &annotator->options),
+                              .pane.help = help,
                               .jumped_from = g_array_new(FALSE, FALSE, sizeof(guint))};
     gboolean visits_marks = annotator->marks && !caller;
 

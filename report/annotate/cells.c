@@ -209,6 +209,23 @@ char place_flag(const struct place *place)
     return state == SOURCE_CHANGED ? '!' : state == SOURCE_NEWER ? '?' : ' ';
 }
 
+char *place_describe(const struct place *place, int columns)
+{
+    if (!place)
+        return g_strdup("No source line");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s:%u", place->path, place->line);
+    /* The end of a long path says more than its start. */
+    int excess = text_width(text->str) - columns;
+    if (excess > 0)
+        g_string_prepend(
+            g_string_erase(text, 0, text_skip_columns(text->str, excess + 2) - text->str), "…");
+    g_string_append_printf(text, "  %s", place->function);
+    while ((place = place->inlined_at))
+        g_string_append_printf(text, " ← %s:%u", place->file, place->line);
+    return g_string_free(text, FALSE);
+}
+
 char *period_format(enum event_unit unit, uint64_t period)
 {
     return unit == UNIT_NANOSECONDS && period ? duration_format(period)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/annotate/annotation.h"
-#include "report/annotate/page.h"
+#include "report/output/page.h"
 
 /* How one annotation is being looked at. */
 struct view {
@@ -38,6 +38,8 @@ void cells_add_source(struct page *page, const struct place *place, gboolean num
 char *place_text(const struct place *place);
 /* '!' for a source that has changed, '?' for one that may have, else ' '. */
 char place_flag(const struct place *place);
+/* FILE:LINE, cut to `columns`, the function, and the calls it was inlined at. NULL is allowed. */
+char *place_describe(const struct place *place, int columns);
 
 /* A time, or a number of events. */
 char *period_format(enum event_unit unit, uint64_t period);

@@ -1,9 +1,10 @@
 /* `lookback diff --annotate`. */
 #include "lib/base/error.h"
+#include "report/annotate/cells.h"
 #include "report/annotate/choice.h"
-#include "report/annotate/pane.h"
 #include "report/annotate/side_by_side.h"
 #include "report/tui/dialog.h"
+#include "report/tui/pane.h"
 #include "report/tui/screen.h"
 
 #define NARROWEST_SIDE 10
@@ -93,7 +94,7 @@ static void draw(const struct pair *pair, struct side_by_side *layout, struct pa
 {
     const struct aligned_line *line = comparison_line(pair->comparison, pane_current(pane)->item);
     const struct place *place = (line->sides[AFTER] ?: line->sides[BEFORE])->place;
-    g_autofree char *status = pane_place_text(place);
+    g_autofree char *status = place_describe(place, COLS);
     g_auto(GStrv) header = header_lines(pair, FALSE);
     g_autoptr(page) heading = side_by_side_heading(layout);
 
@@ -110,7 +111,8 @@ static void browse(const struct pair *pair)
 {
     struct annotate_options *options = &pair->annotators[AFTER]->options;
     struct side_by_side layout = {pair->comparison, options, 0, 0};
-    struct pane pane = {0};
+    struct pane pane = {.help = help};
+    g_auto(GStrv) header = header_lines(pair, TRUE);
 
     lay_out(&layout, &pane);
     draw(pair, &layout, &pane);
@@ -124,9 +126,7 @@ static void browse(const struct pair *pair)
         else if (key == 'o')
             annotate_options_toggle(options, key);
         else if (key == 'i')
-            pane_show_header(header_lines(pair, TRUE));
-        else if (pane_is_help_key(key))
-            tui_show("Two builds", help);
+            tui_show_header(header);
         if (key == 'e' || key == 'o' || key == KEY_RESIZE)
             lay_out(&layout, &pane);
     }

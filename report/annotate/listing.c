@@ -96,16 +96,16 @@ static void write_place(struct writer *writer, guint instruction, const struct p
 
     writer->previous = place;
     if (named) {
-        begin_above(writer, LINE_SOURCE, instruction, NULL);
+        begin_above(writer, LINE_LABEL, instruction, NULL);
         page_addf(page, STYLE_ACCENT, "%s:%u", place->path, place->line);
     }
     if (text) {
-        begin_above(writer, LINE_SOURCE, instruction, NULL);
+        begin_above(writer, LINE_LABEL, instruction, NULL);
         if (numbered)
             page_addf(page, STYLE_DIM, "%u", place->line);
         cells_add_source(page, place, numbered, text);
     } else if (options->location == LOCATION_LINE) {
-        begin_above(writer, LINE_SOURCE, instruction, NULL);
+        begin_above(writer, LINE_LABEL, instruction, NULL);
         page_addf(page, STYLE_DIM, "%s:%u", place->file, place->line);
     } else if (!named) {
         return;
@@ -121,7 +121,7 @@ static void write_instruction(struct writer *writer, guint index)
 
     if (instruction->place && instruction->place->line && instruction->place != writer->previous)
         write_place(writer, index, instruction->place);
-    page_begin_line(writer->page, LINE_INSTRUCTION, index)->heat = view_heat(writer->view, weights);
+    page_begin_line(writer->page, LINE_ITEM, index)->heat = view_heat(writer->view, weights);
     cells_add_weights(writer->page, writer->view, weights);
     page_add(writer->page, STYLE_MARKED, instruction->marked ? "*" : " ");
     page_addf(writer->page, STYLE_DIM, "│%s  ", arrows_beside(writer->arrows, index));
@@ -134,7 +134,7 @@ static void write_summary(struct page *page, const struct view *view)
 
     for (guint i = 0; i <= lines->len + 1; i++) {
         const struct hot_line *line = i && i <= lines->len ? lines->pdata[i - 1] : NULL;
-        page_begin_line(page, LINE_SUMMARY, line ? line->instruction : 0);
+        page_begin_line(page, LINE_LINK, line ? line->instruction : 0);
         cells_add_weights(page, view, line ? line->weights : NULL);
         page_add(page, STYLE_DIM, " │");
         if (!i)
@@ -164,7 +164,7 @@ struct page *listing_new(const struct view *view, const gboolean *unfolded)
         guint part = annotation_at(annotation, i)->part;
         if (annotation->code->parts->len > 1 &&
             (!i || annotation_at(annotation, i - 1)->part != part)) {
-            begin_above(&writer, LINE_HEADING, i, NULL);
+            begin_above(&writer, LINE_LABEL, i, NULL);
             page_addf(writer.page, STYLE_ACCENT, "%s:", annotation_part_name(annotation, part));
             writer.previous = NULL;
         }
@@ -192,7 +192,7 @@ struct page *listing_heading(const struct view *view)
 {
     struct page *page = page_new();
 
-    page_begin_line(page, LINE_HEADING, 0);
+    page_begin_line(page, LINE_LABEL, 0);
     cells_add_names(page, view);
     page_addf(page, STYLE_DIM, " │ %s", measure_name(view->options));
     return page;
@@ -202,7 +202,7 @@ int listing_margin(const struct view *view)
 {
     g_autoptr(page) page = page_new();
 
-    page_begin_line(page, LINE_HEADING, 0);
+    page_begin_line(page, LINE_LABEL, 0);
     cells_add_names(page, view);
     return page->width + 1;
 }

@@ -59,7 +59,7 @@ static int needed_width(const struct side_by_side *layout)
     int width = 0;
 
     for (guint i = 0; i < layout->comparison->sides[BEFORE]->instructions->len; i++) {
-        page_begin_line(page, LINE_INSTRUCTION, 0);
+        page_begin_line(page, LINE_ITEM, 0);
         add_instruction(page, layout, BEFORE, i);
         width = MAX(width, page->width);
     }
@@ -83,7 +83,7 @@ static void write_source(struct page *page, const struct side_by_side *layout, g
     const struct statement *before = line->sides[BEFORE], *after = line->sides[AFTER];
     gboolean edited = aligned_line_was_edited(line);
 
-    page_begin_line(page, LINE_SOURCE, index)->heat =
+    page_begin_line(page, LINE_LABEL, index)->heat =
         percent_of(layout->comparison, layout->column,
                    distance(aligned_weight(line, BEFORE, layout->column).period,
                             aligned_weight(line, AFTER, layout->column).period));
@@ -94,7 +94,7 @@ static void write_source(struct page *page, const struct side_by_side *layout, g
     if (!after)
         return;
     if (edited)
-        page_begin_line(page, LINE_SOURCE, index);
+        page_begin_line(page, LINE_LABEL, index);
     page_add(page, STYLE_MARKED, edited || !before ? "> " : "  ");
     add_statement(page, after);
     if (!edited && before && before->place && after->place &&
@@ -117,7 +117,7 @@ static double write_changes(struct page *page, const struct comparison *comparis
             change_text(annotation_column(comparison->sides[AFTER], i), before, after);
         gboolean matters =
             style_of_percent(percent_of(comparison, i, distance(before, after))) == STYLE_HOT;
-        page_begin_line(page, LINE_SOURCE, index);
+        page_begin_line(page, LINE_LABEL, index);
         page_addf(page,
                   !matters         ? STYLE_PLAIN
                   : after > before ? STYLE_HOT
@@ -136,7 +136,7 @@ static void write_instructions(struct page *page, const struct side_by_side *lay
           n_after = after ? after->instructions->len : 0;
 
     for (guint i = 0; i < MAX(n_before, n_after); i++) {
-        page_begin_line(page, LINE_INSTRUCTION, index);
+        page_begin_line(page, LINE_ITEM, index);
         if (i < n_before)
             add_instruction(page, layout, BEFORE, g_array_index(before->instructions, guint, i));
         page_cut(page, layout->left_width);
@@ -166,7 +166,7 @@ struct page *side_by_side_heading(const struct side_by_side *layout)
     const char *event = annotation_column(layout->comparison->sides[AFTER], layout->column)->name;
     struct page *page = page_new();
 
-    page_begin_line(page, LINE_HEADING, 0);
+    page_begin_line(page, LINE_LABEL, 0);
     page_addf(page, STYLE_BOLD, "Before: %s", event);
     page_pad(page, layout->left_width);
     page_add(page, STYLE_DIM, " │ ");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/annotate/comparison.h"
-#include "report/annotate/page.h"
+#include "report/output/page.h"
 
 struct side_by_side {
     const struct comparison *comparison;

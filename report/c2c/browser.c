@@ -1,57 +1,30 @@
 #include "report/c2c/browser.h"
 
-#include "report/c2c/page.h"
+#include "report/c2c/layout.h"
 #include "report/tui/dialog.h"
-#include "report/tui/list.h"
+#include "report/tui/pane.h"
 #include "report/tui/screen.h"
 
 static const char help[] =
-    "Enter, d    Show the line's bytes and accesses; on an access, annotate it\n"
-    "a           Annotate the access, or the line's costliest one\n"
-    "            There, Tab visits the other contended instructions\n"
-    "Arrows      Move, and scroll sideways\n"
-    "i           Show the header\n"
-    "q, Escape   Go back, or quit\n";
+    "Enter, d        the line's bytes and accesses; on an access, annotate it\n"
+    "a               annotate the access, or the line's costliest one\n"
+    "H, Tab          the costliest, and the next\n" PANE_HELP;
 
-struct screen {
-    const char *title, *keys;
-    GArray *page;
-    struct tui_list list;
-};
-
-static const struct c2c_page_line *line_at(const struct screen *screen, int index)
+/* Handles what both screens share. Returns a key that is left to the caller, or 'q'. */
+static int next_key(const struct c2c *c2c, struct pane *pane, const struct page *heading,
+                    const char *keys)
 {
-    return &g_array_index(screen->page, struct c2c_page_line, index);
-}
+    g_autofree char *summary = c2c_summary(c2c);
+    g_autofree char *title =
+        g_strconcat(summary, c2c->metric == METRIC_ESTIMATED ? " (estimated)" : "", NULL);
 
-static void draw(struct screen *screen)
-{
-    struct tui_list *list = &screen->list;
-
-    tui_list_fit(list, (int)screen->page->len, LINES - 2);
-    erase();
-    tui_line(0, STYLE_BAR, screen->title);
-    for (int i = list->top; i < MIN(list->count, list->top + list->height); i++) {
-        const struct c2c_page_line *line = line_at(screen, i);
-        enum style style = i == list->cursor ? STYLE_SELECTED : line->style;
-        tui_line(1 + i - list->top, style, "");
-        tui_text(1 + i - list->top, -list->left, style, line->text);
-    }
-    tui_line(LINES - 1, STYLE_BAR, screen->keys);
-}
-
-/* Handles what all screens share. Returns a key that is left to the caller, or 'q'. */
-static int next_key(struct screen *screen, char **header)
-{
     for (;;) {
-        draw(screen);
+        pane_draw(pane, (char *[]){title, NULL}, heading, keys);
         int key = tui_key();
-        if (key == '?' || key == 'h') {
-            tui_show("Keys", help);
-        } else if (key == 'i') {
-            g_autofree char *text = g_strjoinv("\n", header);
-            tui_show("Header", text);
-        } else if (!tui_list_key(&screen->list, key)) {
+        if (key == 'i') {
+            g_auto(GStrv) header = c2c_header(c2c);
+            tui_show_header(header);
+        } else if (!pane_key(pane, key)) {
             return key == KEY_ESCAPE ? 'q' : key;
         }
     }
@@ -62,54 +35,52 @@ static void annotate(const struct c2c_view *view, const struct c2c_line *line,
 {
     g_autoptr(GError) error = NULL;
 
-    tui_busy("Disassembling...");
+    tui_busy("Reading the code…");
     if (!c2c_annotate(view, line, row, &error))
         tui_show("Cannot annotate", error->message);
 }
 
-static void browse_line(const struct c2c_view *view, const struct c2c_line *line, char **header)
+static void browse_line(const struct c2c_view *view, const struct c2c_line *line)
 {
-    g_autoptr(GArray) page = c2c_page_new();
-    struct screen screen = {
-        .title = header[g_strv_length(header) - 1],
-        .keys = "a annotate   q back   ? help",
-        .page = page,
-    };
+    const struct c2c_row *rows = (const struct c2c_row *)line->rows->data;
+    struct page *page = page_new();
+    struct pane pane = {.help = help};
 
-    c2c_page_add_detail(page, view->c2c, line);
-    while (line_at(&screen, screen.list.cursor)->row != line->worst)
-        screen.list.cursor++;
-    for (int key; (key = next_key(&screen, header)) != 'q';) {
-        const struct c2c_row *row = line_at(&screen, screen.list.cursor)->row;
+    c2c_write_detail(page, view->c2c, line);
+    pane_set_page(&pane, page);
+    pane_go(&pane, pane_line_of(&pane, line->worst - rows));
+    for (int key; (key = next_key(view->c2c, &pane, NULL, "a annotate  q back")) != 'q';) {
+        const struct page_line *current = pane_current(&pane);
         if (key == 'a' || key == KEY_ENTER)
-            annotate(view, line, row ? row : line->worst);
+            annotate(view, line, current->kind == LINE_ITEM ? &rows[current->item] : line->worst);
     }
+    pane_clear(&pane);
 }
 
 gboolean c2c_browse(const struct c2c_view *view, GError **error)
 {
+    static const char keys[] = "Enter details  a annotate  / search  i header  q quit";
     const struct c2c *c2c = view->c2c;
-    g_auto(GStrv) header = c2c_page_header(c2c);
-    g_autoptr(GArray) page = c2c_page_new();
-    g_autofree char *title = g_strdup_printf("%s%s", header[g_strv_length(header) - 1],
-                                             c2c->metric == METRIC_ESTIMATED ? " (estimated)" : "");
-    struct screen screen = {
-        .title = title,
-        .keys = "Enter details   a annotate   i header   q quit   ? help",
-        .page = page,
-        .list.cursor = 1,
-    };
 
     if (!tui_enter(error))
         return FALSE;
-    c2c_page_add_ranking(page, c2c);
-    for (int key; (key = next_key(&screen, header)) != 'q';) {
-        const struct c2c_line *line = line_at(&screen, screen.list.cursor)->line;
-        if (line && (key == KEY_ENTER || key == 'd'))
-            browse_line(view, line, header);
-        else if (line && key == 'a')
+    g_autoptr(page) heading = page_new();
+    struct page *page = page_new();
+    struct pane pane = {.help = help};
+
+    c2c_write_ranking(heading, page, c2c);
+    pane_set_page(&pane, page);
+    for (int key; (key = next_key(c2c, &pane, c2c->lines->len ? heading : NULL, keys)) != 'q';) {
+        if (!c2c->lines->len)
+            continue;
+        const struct c2c_line *line =
+            &g_array_index(c2c->lines, struct c2c_line, pane_current(&pane)->item);
+        if (key == KEY_ENTER || key == 'd')
+            browse_line(view, line);
+        else if (key == 'a')
             annotate(view, line, line->worst);
     }
+    pane_clear(&pane);
     tui_leave();
     return TRUE;
 }

@@ -66,17 +66,17 @@ static void count_equal(GPtrArray *strips)
     }
 }
 
-static void add_strip(GArray *page, enum style style, const char *label, const char *marks)
+static void add_strip(struct page *page, enum style style, const char *label, const char *marks)
 {
     g_autoptr(GString) text = g_string_new("  ");
 
     text_append_fitted(text, label, LABEL_WIDTH);
     for (unsigned byte = 0; byte < CACHE_LINE; byte += WORD)
         g_string_append_printf(text, " %.*s", WORD, marks + byte);
-    c2c_page_add(page, style, "%s", g_strchomp(text->str));
+    page_add_label(page, style, "%s", g_strchomp(text->str));
 }
 
-void c2c_page_add_bytes(GArray *page, const struct c2c_line *line)
+void c2c_write_bytes(struct page *page, const struct c2c_line *line)
 {
     g_autoptr(GPtrArray) strips = strips_by_thread(line);
     struct strip changed = {0};

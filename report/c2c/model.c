@@ -204,6 +204,7 @@ struct c2c *c2c_new(struct profile *profile, const struct c2c_options *options)
 
     c2c->profile = profile;
     c2c->debug = debug_new(profile->catalog, profile->binary_dirs);
+    debug_set_vmlinux(c2c->debug, options->vmlinux);
     c2c->text = g_string_chunk_new(4096);
     c2c->lines = g_array_new(FALSE, FALSE, sizeof(struct c2c_line));
     g_array_set_clear_func(c2c->lines, clear_line);

@@ -30,8 +30,7 @@ struct c2c_line {
     struct c2c_counts counts;
     uint64_t cost;
     double percent; /* of `struct c2c`'s `whole` */
-    /* How much of the cost falls on bytes that another thread uses too; padding removes the rest.
-     */
+    /* The cost on bytes that another thread uses too; padding removes the rest. */
     double true_percent;
     unsigned threads, cpus;
     const struct c2c_row *worst;
@@ -62,7 +61,8 @@ struct c2c_options {
     enum c2c_source source;
     enum c2c_metric hardware_metric;
     double percent_limit;
-    guint max_lines; /* 0 for all */
+    guint max_lines;     /* 0 for all */
+    const char *vmlinux; /* borrowed; may be NULL */
 };
 
 #define C2C_NEEDS (NEED_ACCESSES | NEED_OFFSETS | NEED_THREADS | NEED_COMMS | NEED_ORIGINS)

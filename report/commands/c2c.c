@@ -2,9 +2,11 @@
 #include "lib/base/error.h"
 #include "report/c2c/browser.h"
 #include "report/c2c/export.h"
-#include "report/c2c/page.h"
+#include "report/c2c/layout.h"
 #include "report/command.h"
 #include "report/output/options.h"
+
+#include <stdio.h>
 
 #define SUMMARY "Find contended cache lines: false and true sharing"
 #define MAX_LINES_DEFAULT 100
@@ -63,7 +65,8 @@ static gboolean read_options(const struct arguments *arguments, struct c2c_optio
         return FALSE;
     if (arguments->max_lines < 0)
         return fail_usage(error, "--max-lines must not be negative");
-    *options = (struct c2c_options){source, metric, 0, arguments->max_lines};
+    *options = (struct c2c_options){
+        .source = source, .hardware_metric = metric, .max_lines = arguments->max_lines};
     return !arguments->percent_limit || options_percent("--percent-limit", arguments->percent_limit,
                                                         &options->percent_limit, error);
 }
@@ -84,17 +87,17 @@ static gboolean print_text(const struct c2c_view *view, const struct arguments *
 {
     const struct c2c *c2c = view->c2c;
     const struct c2c_line *lines = (struct c2c_line *)c2c->lines->data;
-    g_autoptr(GArray) page = c2c_page_new();
+    g_autoptr(page) page = page_new();
 
-    c2c_page_add_ranking(page, c2c);
+    c2c_write_ranking(page, page, c2c);
     for (guint i = 0; i < c2c->lines->len && !arguments->stats; i++) {
-        c2c_page_add(page, STYLE_PLAIN, "%s", "");
-        c2c_page_add_detail(page, c2c, &lines[i]);
+        page_begin_line(page, LINE_LABEL, 0);
+        c2c_write_detail(page, c2c, &lines[i]);
     }
-    c2c_page_print(page);
+    page_print(page);
     if (!arguments->annotate || !c2c->lines->len)
         return TRUE;
-    output_styled(STYLE_PLAIN, "\n");
+    putchar('\n');
     return c2c_annotate(view, &lines[0], lines[0].worst, error);
 }
 
@@ -108,14 +111,18 @@ static gboolean show(const struct c2c_view *view, const struct arguments *argume
     if (format == FORMAT_TUI)
         return c2c_browse(view, error);
 
-    g_auto(GStrv) header = c2c_page_header(view->c2c);
+    g_auto(GStrv) header = c2c_header(view->c2c);
     output_begin(view->output);
     if (format == FORMAT_TEXT) {
         output_print_header(header);
         return print_text(view, arguments, error);
     }
-    output_print_notes(header);
-    (format == FORMAT_JSON ? c2c_print_json : c2c_print_csv)(view->c2c);
+    if (format == FORMAT_JSON) {
+        c2c_print_json(view->c2c, header);
+    } else {
+        output_print_notes(header);
+        c2c_print_csv(view->c2c);
+    }
     return TRUE;
 }
 
@@ -143,6 +150,7 @@ static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!profile)
         return FALSE;
 
+    options.vmlinux = annotate.vmlinux;
     g_autoptr(c2c) c2c = c2c_new(profile, &options);
     return show(&(struct c2c_view){c2c, &annotate, &output}, &arguments, error);
 }

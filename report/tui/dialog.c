@@ -1,6 +1,7 @@
 #include "report/tui/dialog.h"
 
 #include "lib/base/text.h"
+#include "report/output/options.h"
 #include "report/output/width.h"
 #include "report/tui/list.h"
 #include "report/tui/screen.h"
@@ -38,19 +39,30 @@ char *tui_prompt(const char *label, const char *initial)
     }
 }
 
+gboolean tui_ask_limit(double *percent)
+{
+    g_autofree char *typed = tui_prompt("Percent limit: ", NULL);
+    g_autoptr(GError) error = NULL;
+    double limit = 0;
+    if (!typed)
+        return FALSE;
+    if (*typed && !options_percent("the limit", typed, &limit, &error)) {
+        tui_show("Cannot set that", error->message);
+        return FALSE;
+    }
+    *percent = limit;
+    return TRUE;
+}
+
 static void draw_frame(const char *title, int y, int x, int height, int width)
 {
-    for (int row = 1; row < height - 1; row++) {
-        mvaddch(y + row, x, ACS_VLINE);
-        hline(' ', width - 2);
-        mvaddch(y + row, x + width - 1, ACS_VLINE);
+    static const char *const strokes[3][3] = {{"┌", "─", "┐"}, {"│", " ", "│"}, {"└", "─", "┘"}};
+    for (int row = 0; row < height; row++) {
+        for (int column = 0; column < width; column++)
+            tui_text(
+                y + row, x + column, STYLE_PLAIN,
+                strokes[(row > 0) + (row == height - 1)][(column > 0) + (column == width - 1)]);
     }
-    mvhline(y, x, ACS_HLINE, width);
-    mvhline(y + height - 1, x, ACS_HLINE, width);
-    mvaddch(y, x, ACS_ULCORNER);
-    mvaddch(y, x + width - 1, ACS_URCORNER);
-    mvaddch(y + height - 1, x, ACS_LLCORNER);
-    mvaddch(y + height - 1, x + width - 1, ACS_LRCORNER);
     g_autofree char *label = g_strdup_printf(" %s ", title);
     tui_text(y, x + BOX_MARGIN, STYLE_BOLD, label);
 }
@@ -123,6 +135,20 @@ void tui_show(const char *title, const char *text)
         if (key != KEY_RESIZE && !tui_list_key(&list, key))
             return;
     }
+}
+
+void tui_show_header(char **lines)
+{
+    g_autofree char *text = g_strjoinv("\n", lines);
+    tui_show("Header", text);
+}
+
+gboolean tui_help_key(int key, const char *help)
+{
+    if (key != '?' && key != 'h' && key != KEY_F(1))
+        return FALSE;
+    tui_show("Keys", help);
+    return TRUE;
 }
 
 int tui_menu(const char *title, const char *const *choices, int initial)

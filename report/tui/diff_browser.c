@@ -25,7 +25,7 @@ gboolean browse_diff(const struct sheet *sheet,
     g_autofree char *title =
         g_strdup_printf("Change in %s; ~ marks what sampling noise explains",
                         json_string_value(json_object_get(sheet->summary, "event")));
-    struct outline outline = {0};
+    struct outline outline = {.help = help};
     outline_show(&outline, sheet, NULL);
     for (int key = 0; key != 'q';) {
         erase();
@@ -35,9 +35,7 @@ gboolean browse_diff(const struct sheet *sheet,
         key = tui_key();
         g_autoptr(GError) failure = NULL;
         const char *symbol = symbol_under_cursor(&outline);
-        if (key == '?' || key == 'h')
-            tui_show("Keys", help);
-        else if (key == 'a' && symbol && !annotate(symbol, data, &failure))
+        if (key == 'a' && symbol && !annotate(symbol, data, &failure))
             tui_show("Cannot annotate", failure->message);
         else
             outline_key(&outline, key);

@@ -71,7 +71,7 @@ static void browse_calls(const struct session *session, struct hist *hist,
                          const struct call_graph *graph, frame_id frame)
 {
     g_autoptr(sheet) sheet = calls_sheet(session, hist, row_of(hist, frame));
-    struct outline outline = {.orders = orders};
+    struct outline outline = {.help = help, .orders = orders};
     outline_show(&outline, sheet, graph);
     outline_expand_top(&outline);
     for (int key = 0; key != 'q' && key != KEY_ESCAPE;) {
@@ -83,8 +83,6 @@ static void browse_calls(const struct session *session, struct hist *hist,
         key = tui_key();
         if (outline_key(&outline, key))
             key = 0;
-        else if (key == '?' || key == 'h')
-            tui_show("Keys", help);
         else if (key == 'a')
             function_annotate(session, outline_frame(&outline) ?: frame);
         else if (key == 'c' && outline_frame(&outline))

@@ -1,5 +1,6 @@
 #include "report/tui/outline.h"
 
+#include "lib/base/text.h"
 #include "report/tui/dialog.h"
 #include "report/tui/screen.h"
 
@@ -264,7 +265,7 @@ void outline_draw(struct outline *outline, int top, int height)
 static void set_search(struct outline *outline, const char *typed)
 {
     g_free(outline->search);
-    outline->search = *typed ? g_utf8_make_valid(typed, -1) : NULL;
+    outline->search = *typed ? text_printable(typed) : NULL;
     apply_search(outline);
 }
 
@@ -286,10 +287,9 @@ gboolean outline_key(struct outline *outline, int key)
     } else if (key == KEY_ESCAPE && outline->search) {
         set_search(outline, "");
     } else if (key == 'i') {
-        g_autofree char *header = g_strjoinv("\n", (char **)outline->sheet->header->pdata);
-        tui_show("Header", header);
+        tui_show_header((char **)outline->sheet->header->pdata);
     } else {
-        return tui_list_key(&outline->list, key);
+        return tui_help_key(key, outline->help) || tui_list_key(&outline->list, key);
     }
     return TRUE;
 }

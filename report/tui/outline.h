@@ -18,6 +18,7 @@
     "C            collapse everything\n"
 
 struct outline {
+    const char *help;
     const struct sheet *sheet;
     const struct call_graph *graph;
     const enum graph_order *orders; /* by row, in place of the graph's own order; or NULL */
@@ -29,7 +30,7 @@ struct outline {
     int layout_width;
 };
 
-/* Start from all zeros. Both are borrowed until the next call; `graph` may be NULL. */
+/* Start from zeros and a `help`. Both are borrowed until the next call; `graph` may be NULL. */
 void outline_show(struct outline *outline, const struct sheet *sheet,
                   const struct call_graph *graph);
 void outline_clear(struct outline *outline);
@@ -40,7 +41,7 @@ void outline_expand_top(struct outline *outline);
 /* Draws the titles on line `top`, and the rows on the rest of `height` lines. */
 void outline_draw(struct outline *outline, int top, int height);
 
-/* Acts on the keys of the two help texts above but `q`, and on Escape during a search. */
+/* Acts on the help keys, on those of the two texts above but `q`, and on Escape in a search. */
 gboolean outline_key(struct outline *outline, int key);
 
 /* The row that the cursor is on or beneath; NULL if there is none. */

@@ -1,7 +1,6 @@
 #include "report/tui/browser.h"
 
 #include "report/input/time.h"
-#include "report/output/options.h"
 #include "report/tui/dialog.h"
 #include "report/tui/function.h"
 #include "report/tui/outline.h"
@@ -117,7 +116,8 @@ static void load_strip(struct browser *browser)
     const struct session *session = &browser->session;
     refresh();
     g_clear_pointer(&browser->strip, strip_free);
-    browser->strip = strip_load(session->selection, session->dataset, session->filters, NULL);
+    if (source_can_read_again(session->selection))
+        browser->strip = strip_load(session->selection, session->dataset, session->filters, NULL);
     browser->strip_stale = FALSE;
 }
 
@@ -279,11 +279,7 @@ static gboolean change_choices(const struct session *session, struct choices *ch
     } else if ((key == KEY_ESCAPE || key == KEY_BACKSPACE) && choices->n_zooms) {
         choices->n_zooms--;
     } else if (key == 'L') {
-        g_autofree char *typed = tui_prompt("Percent limit: ", NULL);
-        g_autoptr(GError) error = NULL;
-        if (typed && !options_percent("the limit", typed, &options->percent_limit, &error))
-            tui_show("Cannot set that", error->message);
-        return typed && !error;
+        return tui_ask_limit(&options->percent_limit);
     } else {
         return FALSE;
     }
@@ -295,9 +291,7 @@ static void act(struct browser *browser, int key)
     static const char *const zoom_keys[] = {
         ['p'] = "tgid", ['t'] = "pid", ['o'] = "container", ['d'] = "dso"};
     struct choices choices = browser->session.choices;
-    if (key == '?' || key == 'h' || key == KEY_F(1))
-        tui_show("Keys", help);
-    else if (key == 'a' || key == 'c')
+    if (key == 'a' || key == 'c')
         open_function(browser, key);
     else if (key < (int)G_N_ELEMENTS(zoom_keys) && zoom_keys[key])
         zoom_into(browser, zoom_keys[key]);
@@ -316,7 +310,8 @@ static void act(struct browser *browser, int key)
 gboolean browse_report(const struct selection *selection, const struct report_options *options,
                        GError **error)
 {
-    struct browser browser = {.session.command_line = selection, .strip_stale = TRUE};
+    struct browser browser = {
+        .session.command_line = selection, .outline.help = help, .strip_stale = TRUE};
     gboolean started =
         session_apply(&browser.session, &(struct choices){.options = *options}, error) &&
         tui_enter(error);

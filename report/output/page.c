@@ -1,4 +1,4 @@
-#include "report/annotate/page.h"
+#include "report/output/page.h"
 
 #include "report/output/width.h"
 
@@ -47,6 +47,17 @@ void page_addf(struct page *page, enum style style, const char *format, ...)
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
+    page_add(page, style, text);
+}
+
+void page_add_label(struct page *page, enum style style, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    page_begin_line(page, LINE_LABEL, 0);
     page_add(page, style, text);
 }
 

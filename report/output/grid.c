@@ -1,4 +1,4 @@
-#include "report/c2c/grid.h"
+#include "report/output/grid.h"
 
 #include "report/output/width.h"
 
@@ -11,9 +11,14 @@ struct grid_column {
     gboolean right;
 };
 
+struct grid_row {
+    enum style style;
+    double heat;
+};
+
 struct grid {
     GArray *columns;  /* struct grid_column */
-    GArray *rows;     /* struct c2c_page_line, without text */
+    GArray *rows;     /* struct grid_row */
     GPtrArray *cells; /* char *, row after row */
 };
 
@@ -22,7 +27,7 @@ struct grid *grid_new(void)
     struct grid *grid = g_new(struct grid, 1);
 
     grid->columns = g_array_new(FALSE, FALSE, sizeof(struct grid_column));
-    grid->rows = g_array_new(FALSE, FALSE, sizeof(struct c2c_page_line));
+    grid->rows = g_array_new(FALSE, FALSE, sizeof(struct grid_row));
     grid->cells = g_ptr_array_new_with_free_func(g_free);
     return grid;
 }
@@ -35,9 +40,9 @@ void grid_free(struct grid *grid)
     g_free(grid);
 }
 
-void grid_row(struct grid *grid, struct c2c_page_line like)
+void grid_row(struct grid *grid, enum style style, double heat)
 {
-    g_array_append_val(grid->rows, like);
+    g_array_append_vals(grid->rows, &(struct grid_row){style, heat}, 1);
 }
 
 static void add_cell(struct grid *grid, const char *title, gboolean right, char *text)
@@ -88,14 +93,19 @@ static char *join(const struct grid *grid, char *const *cells)
     return g_strchomp(g_string_free(line, FALSE));
 }
 
-void grid_add_to_page(const struct grid *grid, GArray *page)
+void grid_write_titles(const struct grid *grid, struct page *page)
 {
-    struct c2c_page_line line = {.text = join(grid, NULL), .style = STYLE_DIM};
+    g_autofree char *text = join(grid, NULL);
 
-    g_array_append_val(page, line);
+    page_add_label(page, STYLE_DIM, "%s", text);
+}
+
+void grid_write_rows(const struct grid *grid, struct page *page)
+{
     for (size_t i = 0; i < grid->rows->len; i++) {
-        line = g_array_index(grid->rows, struct c2c_page_line, i);
-        line.text = join(grid, (char **)grid->cells->pdata + i * grid->columns->len);
-        g_array_append_val(page, line);
+        const struct grid_row *row = &g_array_index(grid->rows, struct grid_row, i);
+        g_autofree char *text = join(grid, (char **)grid->cells->pdata + i * grid->columns->len);
+        page_begin_line(page, LINE_ITEM, i)->heat = row->heat;
+        page_add(page, row->style, text);
     }
 }

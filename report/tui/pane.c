@@ -1,4 +1,4 @@
-#include "report/annotate/pane.h"
+#include "report/tui/pane.h"
 
 #include "report/output/width.h"
 #include "report/tui/dialog.h"
@@ -23,7 +23,7 @@ int pane_line_of(const struct pane *pane, guint item)
 
     for (guint i = 0; i < pane->page->lines->len; i++) {
         const struct page_line *line = page_line_at(pane->page, i);
-        if (line->kind != LINE_SUMMARY && line->item <= item)
+        if (line->kind != LINE_LINK && line->item <= item)
             found = i;
         if (line->item == item && line->heat > 0)
             break;
@@ -33,13 +33,14 @@ int pane_line_of(const struct pane *pane, guint item)
 
 void pane_set_page(struct pane *pane, struct page *page)
 {
-    guint item = pane->page ? pane_current(pane)->item : 0;
+    g_autoptr(page) old = pane->page;
     int row = pane->list.cursor - pane->list.top;
 
-    g_clear_pointer(&pane->page, page_free);
     pane->page = page;
-    pane->list.cursor = pane_line_of(pane, item);
+    if (old)
+        pane->list.cursor = pane_line_of(pane, page_line_at(old, pane->list.cursor)->item);
     pane->list.top = MAX(pane->list.cursor - row, 0);
+    /* Until the first drawing, the height is a guess. */
     tui_list_fit(&pane->list, (int)page->lines->len, pane->list.height ?: MAX(LINES * 3 / 4, 1));
 }
 
@@ -129,7 +130,7 @@ gboolean pane_key(struct pane *pane, int key)
     else if (key == 'n' || key == 'N')
         find_next(pane, key == 'n' ? 1 : -1);
     else
-        return tui_list_key(&pane->list, key);
+        return tui_help_key(key, pane->help) || tui_list_key(&pane->list, key);
     return TRUE;
 }
 
@@ -161,40 +162,11 @@ void pane_draw(struct pane *pane, char **header, const struct page *heading, con
     tui_line(0, STYLE_BAR, header[0]);
     for (; header[y] && y < LINES / 3; y++)
         tui_text(y, 0, STYLE_PLAIN, header[y]);
-    draw_line(heading, 0, y++, -list->left, FALSE);
+    if (heading)
+        draw_line(heading, 0, y++, -list->left, FALSE);
     pane->first_row = y;
     tui_list_fit(list, (int)pane->page->lines->len, MAX(LINES - 1 - y, 1));
     for (int line = list->top; line < MIN(list->top + list->height, list->count); line++)
         draw_line(pane->page, line, y++, -list->left, line == list->cursor);
     draw_status(pane->message ?: status);
-}
-
-void pane_show_header(char **lines)
-{
-    g_autofree char *text = g_strjoinv("\n", lines);
-
-    g_strfreev(lines);
-    tui_show("Header", text);
-}
-
-char *pane_place_text(const struct place *place)
-{
-    if (!place)
-        return g_strdup("No source line");
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s:%u", place->path, place->line);
-    /* The end of a long path says more than its start. */
-    int excess = text_width(text->str) - COLS;
-    if (excess > 0)
-        g_string_prepend(
-            g_string_erase(text, 0, text_skip_columns(text->str, excess + 2) - text->str), "…");
-    g_string_append_printf(text, "  %s", place->function);
-    while ((place = place->inlined_at))
-        g_string_append_printf(text, " ← %s:%u", place->file, place->line);
-    return g_string_free(text, FALSE);
-}
-
-gboolean pane_is_help_key(int key)
-{
-    return key == '?' || key == 'h' || key == KEY_F(1);
 }

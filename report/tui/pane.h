@@ -1,12 +1,12 @@
 /* A page on the screen: its cursor, its search, and the way through its hot lines. */
 #pragma once
 
-#include "report/annotate/annotation.h"
-#include "report/annotate/page.h"
+#include "report/output/page.h"
 #include "report/tui/list.h"
 
-/* Start from all zeros, and give it a page. */
+/* Start from zeros and a `help`, and give it a page, which must have a line. */
 struct pane {
+    const char *help;
     struct page *page;
     struct tui_list list;
     int first_row; /* the screen row of `list.top`, as last drawn */
@@ -26,20 +26,14 @@ int pane_line_of(const struct pane *pane, guint item);
 void pane_go(struct pane *pane, int line);
 void pane_go_hottest(struct pane *pane);
 
-/* `header`'s first line is the title. The rest is cut to leave the page most of the screen. */
+/*
+ * `header`'s first line is the title; the rest is cut to leave the page most of the screen.
+ * `heading`, if not NULL, is a line that stays above the page.
+ */
 void pane_draw(struct pane *pane, char **header, const struct page *heading, const char *status);
 
-/* Shows `lines`, which it frees, until a key is pressed. */
-void pane_show_header(char **lines);
-
-/* Acts on the keys that move, and on H, Tab, Shift-Tab, /, n and N. FALSE for any other. */
+/* Acts on the keys that move or ask for help, and on H, Tab, Shift-Tab, /, n and N. Else FALSE. */
 gboolean pane_key(struct pane *pane, int key);
-
-gboolean pane_is_help_key(int key);
-
-/* For the bottom line: FILE:LINE, the function, and the calls it was inlined at. NULL is allowed.
- */
-char *pane_place_text(const struct place *place);
 
 #define PANE_HELP                                                      \
     "Arrows, Page Up, Page Down, Home, End   move and scroll\n"        \

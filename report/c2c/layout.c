@@ -1,57 +1,13 @@
-#include "report/c2c/page.h"
+#include "report/c2c/layout.h"
 
 #include "report/c2c/bytes.h"
-#include "report/c2c/grid.h"
+#include "report/output/grid.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define DATA_SYMBOLS_MAX 3
 /* A verdict that rests on less of the cost than this also gives the other kind's part. */
 #define CLEAR_VERDICT_PERCENT 90
-
-static void clear_page_line(void *line)
-{
-    g_free(((struct c2c_page_line *)line)->text);
-}
-
-GArray *c2c_page_new(void)
-{
-    GArray *page = g_array_new(FALSE, FALSE, sizeof(struct c2c_page_line));
-
-    g_array_set_clear_func(page, clear_page_line);
-    return page;
-}
-
-void c2c_page_add(GArray *page, enum style style, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    struct c2c_page_line line = {.text = g_strdup_vprintf(format, arguments), .style = style};
-    va_end(arguments);
-    g_array_append_val(page, line);
-}
-
-void c2c_page_print(const GArray *page)
-{
-    for (guint i = 0; i < page->len; i++) {
-        const struct c2c_page_line *line = &g_array_index(page, struct c2c_page_line, i);
-        output_styled(line->style, "%s", line->text);
-        putchar('\n');
-    }
-}
-
-static void add_line_printf(GStrvBuilder *lines, const char *format, ...) G_GNUC_PRINTF(2, 3);
-static void add_line_printf(GStrvBuilder *lines, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_strv_builder_add(lines, text);
-}
 
 static char *hardware_totals(const struct c2c *c2c)
 {
@@ -64,7 +20,15 @@ static char *hardware_totals(const struct c2c *c2c)
     return g_string_free(text, FALSE);
 }
 
-char **c2c_page_header(const struct c2c *c2c)
+char *c2c_summary(const struct c2c *c2c)
+{
+    return g_strdup_printf(
+        "Contended lines: %u (%u shown), with %.2f%% of all %s", c2c->n_contended, c2c->lines->len,
+        100.0 * (double)c2c->cost / (double)MAX(c2c->whole, 1),
+        c2c->metric == METRIC_ESTIMATED ? "CPU time" : c2c_metric_name(c2c->metric));
+}
+
+char **c2c_header(const struct c2c *c2c)
 {
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     gboolean estimated = c2c->metric == METRIC_ESTIMATED;
@@ -77,21 +41,19 @@ char **c2c_page_header(const struct c2c *c2c)
                   .period = c2c->counts.of[C2C_PERIOD]},
     };
     g_auto(GStrv) profile_lines = profile_header(c2c->profile, &event, 1);
-    double percent = c2c->whole ? 100.0 * (double)c2c->cost / (double)c2c->whole : 0;
+    g_autofree char *summary = c2c_summary(c2c);
 
     g_strv_builder_addv(lines, (const char **)profile_lines);
     if (estimated) {
         g_strv_builder_add(lines, "Source: estimated from timer samples, not counted by hardware");
     } else {
         g_autofree char *totals = hardware_totals(c2c);
-        add_line_printf(lines, "Source: hardware; %s", totals);
+        header_add(lines, "Source: hardware; %s", totals);
     }
     if (c2c->has_other_source)
-        add_line_printf(lines, "The input also has samples for --mem %s",
-                        estimated ? "hardware" : "estimated");
-    add_line_printf(lines, "Contended lines: %u (%u shown), with %.2f%% of all %s",
-                    c2c->n_contended, c2c->lines->len, percent,
-                    estimated ? "CPU time" : c2c_metric_name(c2c->metric));
+        header_add(lines, "The input also has samples for --mem %s",
+                   estimated ? "hardware" : "estimated");
+    g_strv_builder_add(lines, summary);
     return g_strv_builder_end(lines);
 }
 
@@ -127,20 +89,20 @@ static char *data_symbols_of(const struct c2c_line *line)
     return g_string_free(text, FALSE);
 }
 
-static void add_why_none(GArray *page, const struct c2c *c2c)
+static void add_why_none(struct page *page, const struct c2c *c2c)
 {
     if (c2c->n_contended)
-        c2c_page_add(page, STYLE_PLAIN, "No contended cache line reaches --percent-limit.");
+        page_add_label(page, STYLE_PLAIN, "No contended cache line reaches --percent-limit.");
     else if (c2c->counts.of[C2C_SAMPLES])
-        c2c_page_add(page, STYLE_PLAIN, "No contended cache lines.");
+        page_add_label(page, STYLE_PLAIN, "No contended cache lines.");
     else
-        c2c_page_add(
+        page_add_label(
             page, STYLE_PLAIN,
             "No contended cache lines: the selection has no samples of shared memory, or was "
             "recorded with --mem off.");
 }
 
-void c2c_page_add_ranking(GArray *page, const struct c2c *c2c)
+void c2c_write_ranking(struct page *heading, struct page *page, const struct c2c *c2c)
 {
     g_autoptr(grid) grid = grid_new();
 
@@ -151,8 +113,7 @@ void c2c_page_add_ranking(GArray *page, const struct c2c *c2c)
     for (guint i = 0; i < c2c->lines->len; i++) {
         const struct c2c_line *line = &g_array_index(c2c->lines, struct c2c_line, i);
         g_autofree char *data = data_symbols_of(line);
-        grid_row(grid,
-                 (struct c2c_page_line){.style = style_of_percent(line->percent), .line = line});
+        grid_row(grid, style_of_percent(line->percent), line->percent);
         grid_right(grid, "Line", "%u", i);
         grid_right(grid, "Cost", "%.2f%%", line->percent);
         add_counts(grid, c2c, IN_LINES, &line->counts);
@@ -163,35 +124,35 @@ void c2c_page_add_ranking(GArray *page, const struct c2c *c2c)
         grid_left(grid, "Data", "%s", data);
         grid_left(grid, "Process", "%u %s", line->pid, line->worst->comm);
     }
-    grid_add_to_page(grid, page);
+    grid_write_titles(grid, heading);
+    grid_write_rows(grid, page);
 }
 
-static void add_advice(GArray *page, const struct c2c_line *line)
+static void add_advice(struct page *page, const struct c2c_line *line)
 {
     double percent = line->true_percent;
 
     if (c2c_line_is_true_sharing(line))
-        c2c_page_add(
+        page_add_label(
             page, STYLE_PLAIN,
             "  Threads use the same bytes: split the data by thread, or write it less often.");
     else
-        c2c_page_add(page, STYLE_PLAIN,
-                     "  Threads use different bytes: move them to separate %d-byte lines.",
-                     CACHE_LINE);
+        page_add_label(page, STYLE_PLAIN,
+                       "  Threads use different bytes: move them to separate %d-byte lines.",
+                       CACHE_LINE);
     if (MAX(percent, 100 - percent) < CLEAR_VERDICT_PERCENT)
-        c2c_page_add(page, STYLE_PLAIN, "  %.0f%% of the cost is true sharing, and %.0f%% false.",
-                     percent, 100 - percent);
+        page_add_label(page, STYLE_PLAIN, "  %.0f%% of the cost is true sharing, and %.0f%% false.",
+                       percent, 100 - percent);
 }
 
-static void add_rows(GArray *page, const struct c2c *c2c, const struct c2c_line *line)
+static void add_rows(struct page *page, const struct c2c *c2c, const struct c2c_line *line)
 {
     g_autoptr(grid) grid = grid_new();
 
     for (guint i = 0; i < line->rows->len; i++) {
         const struct c2c_row *row = &g_array_index(line->rows, struct c2c_row, i);
         double percent = 100.0 * (double)row->cost / (double)line->cost;
-        grid_row(grid, (struct c2c_page_line){
-                           .style = style_of_percent(percent), .line = line, .row = row});
+        grid_row(grid, style_of_percent(percent), percent);
         grid_right(grid, "Share", "%.2f%%", percent);
         grid_right(grid, "Offset", "0x%02x", row->offset);
         grid_left(grid, "Op", "%s",
@@ -204,19 +165,20 @@ static void add_rows(GArray *page, const struct c2c *c2c, const struct c2c_line 
         grid_left(grid, "Function", "%s", row->symbol);
         grid_left(grid, "Source", "%s", *row->srcline ? row->srcline : row->dso);
     }
-    grid_add_to_page(grid, page);
+    grid_write_titles(grid, page);
+    grid_write_rows(grid, page);
 }
 
-void c2c_page_add_detail(GArray *page, const struct c2c *c2c, const struct c2c_line *line)
+void c2c_write_detail(struct page *page, const struct c2c *c2c, const struct c2c_line *line)
 {
     g_autofree char *data = data_symbols_of(line);
 
-    c2c_page_add(page, STYLE_BOLD, "Line %td: %s of %s at 0x%" PRIx64 " in process %u%s%s",
-                 line - (const struct c2c_line *)c2c->lines->data, verdict_of(line), data,
-                 line->address, line->pid, *line->host ? " on " : "", line->host);
+    page_add_label(page, STYLE_BOLD, "Line %td: %s of %s at 0x%" PRIx64 " in process %u%s%s",
+                   line - (const struct c2c_line *)c2c->lines->data, verdict_of(line), data,
+                   line->address, line->pid, *line->host ? " on " : "", line->host);
     add_advice(page, line);
-    c2c_page_add(page, STYLE_PLAIN, "%s", "");
-    c2c_page_add_bytes(page, line);
-    c2c_page_add(page, STYLE_PLAIN, "%s", "");
+    page_begin_line(page, LINE_LABEL, 0);
+    c2c_write_bytes(page, line);
+    page_begin_line(page, LINE_LABEL, 0);
     add_rows(page, c2c, line);
 }

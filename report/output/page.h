@@ -9,17 +9,17 @@ struct piece {
     const char *text;
 };
 
+/* A page shows numbered items, such as instructions, in order. */
 enum line_kind {
-    LINE_HEADING,
-    LINE_SUMMARY,
-    LINE_SOURCE,
-    LINE_INSTRUCTION,
-    LINE_FOLD,
+    LINE_LABEL, /* text that goes with an item */
+    LINE_ITEM,
+    LINE_FOLD, /* stands for the items from its own to the next line's */
+    LINE_LINK, /* leads to an item that is shown elsewhere */
 };
 
 struct page_line {
     enum line_kind kind;
-    guint item;  /* the instruction, or the row of a comparison, that it shows or leads to */
+    guint item;
     double heat; /* above 0 for the lines that Tab visits, hottest first */
     guint first_piece, n_pieces;
 };
@@ -47,6 +47,10 @@ static inline const struct piece *page_pieces(const struct page *page, guint lin
 
 /* The result lasts until the next line is begun. */
 struct page_line *page_begin_line(struct page *page, enum line_kind kind, guint item);
+
+/* Adds a whole line, a label of item 0. */
+void page_add_label(struct page *page, enum style style, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* These add printable text to the last line. */
 void page_add(struct page *page, enum style style, const char *text);
