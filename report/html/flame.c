@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/varint.h"
+#include "lib/model/table.h"
 
 #include <string.h>
 
@@ -27,10 +28,11 @@ struct owner {
     string_id comm, process, container, host, state;
 };
 
+#define OWNERS ((struct table_type){sizeof(struct owner), sizeof(struct owner)})
+
 struct flame {
     struct catalog *catalog; /* its stacks hold function ids in place of frame ids */
-    GArray *owners;          /* struct owner */
-    GHashTable *owner_ids;   /* GBytes of a struct owner -> its index + 1 */
+    struct table owners;     /* struct owner */
     GArray *rows;            /* struct row */
 };
 
@@ -40,9 +42,7 @@ struct flame *flame_new(void)
 {
     struct flame *flame = g_new(struct flame, 1);
     flame->catalog = catalog_new();
-    flame->owners = g_array_new(FALSE, FALSE, sizeof(struct owner));
-    flame->owner_ids =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    table_init(&flame->owners, OWNERS);
     flame->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     return flame;
 }
@@ -50,8 +50,7 @@ struct flame *flame_new(void)
 void flame_free(struct flame *flame)
 {
     catalog_free(flame->catalog);
-    g_array_unref(flame->owners);
-    g_hash_table_unref(flame->owner_ids);
+    table_clear(&flame->owners);
     g_array_unref(flame->rows);
     g_free(flame);
 }
@@ -102,7 +101,7 @@ static char *container_label(struct profile *profile, struct cgroup cgroup)
     return g_strdup(text);
 }
 
-/* Returns the owner's index + 1. */
+/* Never 0, since every owner has a state. The page is not given the table's entry 0. */
 static uint32_t add_owner(struct flame *flame, struct profile *profile, task_id id, unsigned state)
 {
     struct task task = profile->catalog->tasks[id];
@@ -117,15 +116,7 @@ static uint32_t add_owner(struct flame *flame, struct profile *profile, task_id 
         .host = catalog_add_string(flame->catalog, host),
         .state = catalog_add_string(flame->catalog, task_state_names[state]),
     };
-
-    g_autoptr(GBytes) key = g_bytes_new(&owner, sizeof owner);
-    uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(flame->owner_ids, key));
-    if (known)
-        return known;
-    g_array_append_val(flame->owners, owner);
-    g_hash_table_insert(flame->owner_ids, g_steal_pointer(&key),
-                        GUINT_TO_POINTER(flame->owners->len));
-    return flame->owners->len;
+    return table_intern(&flame->owners, OWNERS, &owner);
 }
 
 void flame_add(struct flame *flame, struct profile *profile, const struct shown_event *events,
@@ -218,9 +209,9 @@ static void put_tables(GString *out, const struct flame *flame)
         varint_put(out, id - catalog->stacks[id].caller);
         varint_put(out, catalog->stacks[id].frame);
     }
-    varint_put(out, flame->owners->len);
-    for (guint i = 0; i < flame->owners->len; i++) {
-        const struct owner *owner = &g_array_index(flame->owners, struct owner, i);
+    varint_put(out, flame->owners.count - 1);
+    for (guint i = 1; i < flame->owners.count; i++) {
+        const struct owner *owner = (const struct owner *)flame->owners.entries + i;
         varint_put(out, owner->comm);
         varint_put(out, owner->process);
         varint_put(out, owner->container);

@@ -4,8 +4,8 @@
 #include "report/embed.h"
 #include "report/fleet/source.h"
 #include "report/html/flame.h"
+#include "report/output/json.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #define PAGE "report/html/page/"
@@ -44,7 +44,14 @@ static uint64_t bin_width_ns(const GArray *slices)
     return (range / MAX_BINS / typical + 1) * typical;
 }
 
-/* Returns the timeline's bins, as [start, end] in milliseconds, and fills `bin_of_slice`. */
+/* The timeline reads in the header's time zone, wherever the page is opened. */
+static json_int_t zone_offset_ms(int64_t ns)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ns / (int64_t)NS_PER_S);
+    return g_date_time_get_utc_offset(time) / G_TIME_SPAN_MILLISECOND;
+}
+
+/* Returns the timeline's bins, as [start, end, zone] in milliseconds, and fills `bin_of_slice`. */
 static json_t *make_bins(const GArray *slices, uint32_t *bin_of_slice)
 {
     const struct span *spans = (const struct span *)slices->data;
@@ -60,34 +67,23 @@ static json_t *make_bins(const GArray *slices, uint32_t *bin_of_slice)
                  (uint64_t)spans[i].start_ns - (uint64_t)bin.start_ns < width - width / MAX_BINS);
         if (i < slices->len)
             bin.end_ns = MIN(bin.end_ns, spans[i].start_ns);
-        json_array_append_new(bins, json_pack("[ff]", (double)bin.start_ns / NS_PER_MS,
-                                              (double)bin.end_ns / NS_PER_MS));
+        json_array_append_new(bins, json_pack("[ffI]", (double)bin.start_ns / NS_PER_MS,
+                                              (double)bin.end_ns / NS_PER_MS,
+                                              zone_offset_ms(bin.start_ns)));
     }
     return bins;
-}
-
-/* The timeline reads in the header's time zone, wherever the page is opened. */
-static json_int_t zone_offset_ms(const GArray *slices)
-{
-    int64_t start_ns = slices->len ? g_array_index(slices, struct span, 0).start_ns : 0;
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(start_ns / (int64_t)NS_PER_S);
-    return g_date_time_get_utc_offset(start) / G_TIME_SPAN_MILLISECOND;
 }
 
 static json_t *describe_profile(const struct profile *profile, const struct shown_event *event)
 {
     g_auto(GStrv) lines = profile_header(profile, event, 1);
-    json_t *array = json_array();
-    for (char **line = lines; *line; line++)
-        json_array_append_new(array, json_string(*line));
-    return array;
+    return json_strings(lines);
 }
 
 /* Takes `headers`: one array of lines for each profile. */
 static json_t *describe_event(const struct shown_event *event, json_t *headers)
 {
-    g_autofree char *name = g_utf8_make_valid(event->name, -1);
-    return json_pack("{ss sb so}", "name", name, "isTime", event->unit == UNIT_NANOSECONDS,
+    return json_pack("{ss sb so}", "name", event->name, "isTime", event->unit == UNIT_NANOSECONDS,
                      "headers", headers);
 }
 
@@ -145,9 +141,8 @@ gboolean html_write_report(FILE *out, struct profile *profile, GArray *events, G
         json_array_append_new(described, describe_event(&shown[i], headers));
     }
     g_autofree uint32_t *bin_of_slice = g_new0(uint32_t, profile->slices->len + 1);
-    json_auto_t *about = json_pack("{sb so so sI}", "isDiff", FALSE, "events", described, "bins",
-                                   make_bins(profile->slices, bin_of_slice), "zoneMs",
-                                   zone_offset_ms(profile->slices));
+    json_auto_t *about = json_pack("{sb so so}", "isDiff", FALSE, "events", described, "bins",
+                                   make_bins(profile->slices, bin_of_slice));
 
     g_autoptr(flame) flame = flame_new();
     flame_add(flame, profile, shown, events->len, bin_of_slice);

@@ -28,8 +28,8 @@ class Page:
     def __init__(self, browser, host):
         self.browser, self.host = browser, host
 
-    def open(self, command):
-        self.host.run(f"lookback {command} --format html >page.html")
+    def open(self, command, environment=""):
+        self.host.run(f"{environment} lookback {command} --format html >page.html")
         self.browser.get("about:blank")
         self.browser.get(f"file://{self.host.path}/page.html")
 
@@ -156,6 +156,14 @@ def test_dragging_the_timeline_selects_a_range(known):
     assert known.widths()["main;walk"] == 100
     known.press("Whole range")
     assert known.find("#total-detail").text == "100 samples"
+
+
+def test_the_timeline_follows_daylight_saving(page):
+    change = (86 * 24 + 1) * 360  # the window at 01:00 UTC on 28 March
+    write(page.host, "spring", [row("main", 1, window=change + n) for n in (-2, -1, 0, 1)])
+    page.open("report -i spring", "TZ=Europe/Berlin")
+    assert "01:59:40 CET to 03:00:20 CEST" in page.find("#headers").text
+    assert page.find("#range").text.startswith("01:59:40 to 03:00:20 (40 s)")
 
 
 def test_difference_shows_what_grew_and_what_went(page):

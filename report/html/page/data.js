@@ -3,7 +3,8 @@
 
 /**
  * @typedef {{name: string, isTime: boolean, headers: string[][]}} EventInfo
- * @typedef {{isDiff: boolean, events: EventInfo[], bins: [number, number][], zoneMs: number}} About
+ * @typedef {[number, number, number]} Bin its start, its end and its offset from UTC, in ms
+ * @typedef {{isDiff: boolean, events: EventInfo[], bins: Bin[]}} About
  * @typedef {"marker" | "user" | "jit" | "kernel" | "group"} Kind
  * @typedef {{name: string, library: string, kind: Kind}} Label
  */

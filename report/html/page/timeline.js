@@ -1,6 +1,9 @@
 // Draws the event's rate over time, and lets a drag select bins.
 
 const AXIS_HEIGHT = 18;
+const TICK_SPACING = 110;
+const TICK_LABEL_WIDTH = 70;
+const DAY_MS = 86400e3;
 const TICK_STEPS_MS = [
     1, 10, 50, 100, 250, 500,
     ...[1, 2, 5, 10, 15, 30].flatMap(n => [n * 1e3, n * 60e3]),
@@ -20,10 +23,9 @@ class Timeline {
      * @param {About} about with at least one bin
      * @param {(bins: [number, number] | null) => void} onSelect
      */
-    constructor({bins, zoneMs}, onSelect) {
+    constructor({bins}, onSelect) {
         this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
         this.bins = bins;
-        this.zoneMs = zoneMs;
         this.start = bins[0][0];
         this.length = Math.max(bins[bins.length - 1][1] - this.start, 1);
         /** @type {Chart | null} */
@@ -86,13 +88,23 @@ class Timeline {
     }
 
     /**
+     * @param {number} ms
+     * @param {number} stepMs how fine it must be
+     * @returns {string} on the clock of that moment, which daylight saving may have moved
+     */
+    format(ms, stepMs) {
+        const [, , zoneMs] = this.bins.find(([, end]) => ms < end) || this.bins[this.bins.length - 1];
+        return formatTime(ms, stepMs, this.length > DAY_MS, zoneMs);
+    }
+
+    /**
      * @param {[number, number]} bins
      * @returns {string}
      */
     describe([first, last]) {
         const ends = [this.bins[first][0], this.bins[last][1]];
         const step = this.length < 10e3 ? 1 : 1e3;
-        const [from, to] = ends.map(ms => formatTime(ms, step, this.length > 86400e3, this.zoneMs));
+        const [from, to] = ends.map(ms => this.format(ms, step));
         return `${from} to ${to} (${formatDuration((ends[1] - ends[0]) * 1e6)})`;
     }
 
@@ -132,14 +144,15 @@ class Timeline {
      */
     paintAxis(context, y) {
         const width = this.canvas.clientWidth;
-        const least = this.length * 110 / Math.max(width, 110);
+        const least = this.length * TICK_SPACING / Math.max(width, TICK_SPACING);
         const step = TICK_STEPS_MS.find(candidate => candidate >= least) || least;
         context.fillStyle = themed("line");
         context.fillRect(0, y, width, 1);
         context.fillStyle = themed("muted");
-        const firstTick = Math.ceil((this.start + this.zoneMs) / step) * step - this.zoneMs;
-        for (let ms = firstTick; this.xOf(ms) < width - 70; ms += step) {
-            const text = formatTime(ms, step, this.length > 86400e3, this.zoneMs);
+        const [, , zoneMs] = this.bins[0];
+        const firstTick = Math.ceil((this.start + zoneMs) / step) * step - zoneMs;
+        for (let ms = firstTick; this.xOf(ms) < width - TICK_LABEL_WIDTH; ms += step) {
+            const text = this.format(ms, step);
             context.fillRect(this.xOf(ms), y, 1, 5);
             context.fillText(text, this.xOf(ms) + 4, y + 10);
         }
