@@ -102,7 +102,7 @@ static void write_location(struct code_writer *writer, frame_id frame)
     extent->last = MAX(extent->last, offset);
     extent->object = object;
     const char *path = catalog->strings[catalog->objects[object].path];
-    extent->is_program = g_path_is_absolute(path) && !strstr(path, ".so");
+    extent->is_program = g_path_is_absolute(path) && !strstr(strrchr(path, '/'), ".so");
     extent->has_lines |= find_lines(writer, frame);
 
     g_autofree Pprof__Line **lines = g_new(Pprof__Line *, writer->lines->len);

@@ -1,7 +1,6 @@
 #include "report/pprof/pprof.h"
 
 #include "lib/base/text.h"
-#include "lib/base/units.h"
 #include "report/pprof/code.h"
 
 #define VALUES_PER_EVENT 2 /* samples, then their period */
@@ -29,11 +28,12 @@ static Pprof__Label *add_label(struct pprof_output *output, GPtrArray *labels, c
 static void add_text_label(struct pprof_output *output, GPtrArray *labels, const char *key,
                            const char *text)
 {
-    g_autofree char *printable = text_printable(text);
+    g_autofree char *printable_key = text_printable(key), *printable = text_printable(text);
     if (*printable)
-        add_label(output, labels, key)->text = pprof_output_string(output, printable);
+        add_label(output, labels, printable_key)->text = pprof_output_string(output, printable);
 }
 
+/* The last label is "state", which each sample fills in or leaves out. */
 static GPtrArray *label_task(struct sample_writer *writer, task_id id)
 {
     const struct catalog *catalog = writer->profile->catalog;
@@ -65,6 +65,7 @@ static GPtrArray *label_task(struct sample_writer *writer, task_id id)
         if (parts[0] && parts[1])
             add_text_label(writer->output, labels, parts[0], parts[1]);
     }
+    add_label(writer->output, labels, "state");
     return labels;
 }
 
@@ -95,13 +96,19 @@ static void write_sample(struct sample_writer *writer, const struct sample *samp
     if (!writer->task_labels[sample->task])
         writer->task_labels[sample->task] = label_task(writer, sample->task);
 
+    GPtrArray *labels = writer->task_labels[sample->task];
+    gboolean waiting = sample->state != STATE_RUNNING;
+    if (waiting)
+        ((Pprof__Label *)labels->pdata[labels->len - 1])->text =
+            pprof_output_string(writer->output, task_state_names[sample->state]);
+
     Pprof__Sample message = PPROF__SAMPLE__INIT, *messages = &message;
     message.n_locations = depth;
     message.locations = (uint64_t *)writer->locations->data;
     message.n_values = (size_t)writer->n_events * VALUES_PER_EVENT;
     message.values = writer->values;
-    message.n_labels = writer->task_labels[sample->task]->len;
-    message.labels = (Pprof__Label **)writer->task_labels[sample->task]->pdata;
+    message.n_labels = labels->len - !waiting;
+    message.labels = (Pprof__Label **)labels->pdata;
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_samples = 1;
     part.samples = &messages;

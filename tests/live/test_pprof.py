@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from harness import ROOT, WORKLOADS, Host
+from known import SHOP, row, write
 from perf_writer import CONTEXT_USER, Event, PerfWriter
 
 SUBJECT = WORKLOADS / "perf_subject"
@@ -109,6 +110,16 @@ def test_inlined_calls_and_cpp_names(host):
     assert [re.search(r"inner.* \(inline\)", name) is not None for name in flat] == [True]
     assert cumulative["app::outer"] == 1
     assert r"bad\x1b[0m" in host.run("go tool pprof -tags plain").stdout
+
+
+def test_states_and_labels(host):
+    write(host, "data", [*SHOP, row("main", 1, labels="k\\377=v\n")])
+    host.run("lookback export -i data --pprof out")
+    waited = "-unit=ms -sample_index=offcpu-time -tagfocus=state={} out"
+    assert top(host, waited.format("sleeping"))[0] == {"wait": 250}
+    assert top(host, waited.format("uninterruptible"))[0] == {"sync": 50}
+    tags = host.run("go tool pprof -tags out").stdout
+    assert "k\\xff" in tags and "running" not in tags
 
 
 def test_a_full_disk_is_an_error(recorded):
