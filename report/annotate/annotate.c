@@ -3,12 +3,37 @@
 #include "lib/base/text.h"
 #include "report/annotate/browser.h"
 #include "report/annotate/choice.h"
-#include "report/annotate/print.h"
+#include "report/annotate/export.h"
+#include "report/annotate/listing.h"
 #include "report/tui/dialog.h"
 
 #include <stdio.h>
 
 #define MAX_RUNNERS_UP 5
+
+static void print(const struct annotation *annotation, const struct annotator *annotator,
+                  enum format format)
+{
+    struct view view = view_of(annotation, &annotator->options);
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+
+    /* The view that made the marks has described the profile. */
+    if (!annotator->marks)
+        annotator_describe(annotator, "", lines);
+    listing_describe(&view, lines);
+    g_auto(GStrv) header = g_strv_builder_end(lines);
+    if (format == FORMAT_JSON) {
+        annotation_print_json(&view, header);
+    } else if (format == FORMAT_CSV) {
+        annotation_print_csv(annotation, header);
+    } else {
+        g_autoptr(page) heading = listing_heading(&view);
+        g_autoptr(page) listing = listing_new(&view, NULL);
+        output_print_header(header);
+        page_print(heading);
+        page_print(listing);
+    }
+}
 
 static gboolean show(struct annotator *annotator, struct annotation *annotation,
                      const struct output *output, GError **error)
@@ -16,7 +41,7 @@ static gboolean show(struct annotator *annotator, struct annotation *annotation,
     if (output->format == FORMAT_TUI)
         return browser_run(annotator, annotation, error);
     output_begin(output);
-    annotation_print(annotation, annotator, output->format, TRUE);
+    print(annotation, annotator, output->format);
     annotation_free(annotation);
     return TRUE;
 }
@@ -143,7 +168,7 @@ static void print_marked(struct annotator *annotator)
             continue;
         struct annotation *annotation = annotation_new(annotator, function, &error);
         if (annotation) {
-            annotation_print(annotation, annotator, FORMAT_TEXT, FALSE);
+            print(annotation, annotator, FORMAT_TEXT);
             g_ptr_array_add(printed, annotation);
         } else {
             g_autofree char *why = text_printable(error->message);

@@ -1,5 +1,4 @@
-/* One function's instructions, with their source and every event's counts. All output draws this.
- */
+/* One function's instructions, with their source and each event's counts. All output draws this. */
 #pragma once
 
 #include "report/annotate/code.h"

@@ -41,8 +41,10 @@ struct annotator *annotator_load(const struct selection *selection,
     g_autoptr(profile) profile = profile_load(all_code, &needed, error);
     struct annotator *annotator =
         profile ? annotator_new(profile, selection->events, options, error) : NULL;
-    if (annotator)
-        annotator->owns_profile = g_steal_pointer(&profile) != NULL;
+    if (!annotator)
+        return NULL;
+    annotator->profile = g_steal_pointer(&profile);
+    annotator->loaded = g_steal_pointer(&all_code);
     return annotator;
 }
 
@@ -52,8 +54,10 @@ void annotator_free(struct annotator *annotator)
     g_hash_table_unref(annotator->sources);
     g_array_unref(annotator->events);
     debug_free(annotator->debug);
-    if (annotator->owns_profile)
+    if (annotator->loaded) {
         profile_free(annotator->profile);
+        selection_free(annotator->loaded);
+    }
     g_free(annotator);
 }
 
@@ -72,8 +76,6 @@ void annotator_describe(const struct annotator *annotator, const char *prefix, G
         profile_header(annotator->profile, (const struct shown_event *)annotator->events->data,
                        annotator->events->len);
 
-    for (char **line = header; *line; line++) {
-        g_autofree char *text = g_strconcat(prefix, *line, NULL);
-        g_strv_builder_add(lines, text);
-    }
+    for (char **line = header; *line; line++)
+        header_add(lines, "%s%s", prefix, *line);
 }

@@ -7,7 +7,7 @@
 
 struct annotator {
     struct profile *profile;
-    gboolean owns_profile;
+    struct selection *loaded; /* what the profile is of; NULL if that is borrowed */
     const struct catalog *catalog;
     struct debug *debug;
     GArray *events;                  /* struct shown_event, in column order */

@@ -10,7 +10,6 @@ struct arrows *arrows_new(const struct annotation *annotation, const gboolean *s
 void arrows_free(struct arrows *arrows);
 DEFINE_AUTO(arrows, arrows_free)
 
-/* The text beside an instruction, and beside any line just above it. It lasts until the next call.
- */
+/* The text beside an instruction, and beside a line just above it. Valid until the next call. */
 const char *arrows_beside(struct arrows *arrows, guint instruction);
 const char *arrows_above(struct arrows *arrows, guint instruction);

@@ -1,7 +1,9 @@
 #include "report/annotate/choice.h"
 
 #include "lib/base/error.h"
+#include "report/annotate/builds.h"
 #include "report/annotate/code.h"
+#include "report/input/names.h"
 
 #include <inttypes.h>
 
@@ -27,27 +29,38 @@ static function_id mark_waiters(const struct catalog *catalog, stack_id leaf, ui
     return function_of(catalog, stack);
 }
 
+static void credit(struct candidate *candidate, guint column, uint64_t samples, uint64_t period)
+{
+    candidate->has_counts = TRUE;
+    candidate->samples += column ? 0 : samples;
+    candidate->period += column ? 0 : period;
+}
+
 /* By function id. */
 static struct candidate *weigh_functions(const struct annotator *annotator)
 {
     const struct catalog *catalog = annotator->catalog;
-    const GArray *samples = annotator->profile->samples;
+    const GArray *samples = annotator->profile->samples, *accesses = annotator->profile->accesses;
     struct candidate *all = g_new0(struct candidate, catalog->n_functions);
     g_autofree uint8_t *marked = g_malloc0(catalog->n_stacks);
 
-    for (guint n = 0; n < samples->len; n++) {
-        const struct sample *sample = &g_array_index(samples, struct sample, n);
-        for (guint i = 0; i < annotator->events->len; i++) {
-            if (!shown_event_has(&g_array_index(annotator->events, struct shown_event, i),
-                                 sample->event))
+    for (guint column = 0; column < annotator->events->len; column++) {
+        const struct shown_event *event =
+            &g_array_index(annotator->events, struct shown_event, column);
+        for (guint i = 0; i < samples->len; i++) {
+            const struct sample *sample = &g_array_index(samples, struct sample, i);
+            if (!shown_event_has(event, sample->event))
                 continue;
-            struct candidate *candidate =
-                &all[sample->event == annotator->off_cpu
-                         ? mark_waiters(catalog, sample->stack, marked, all)
-                         : function_of(catalog, sample->stack)];
-            candidate->has_counts = TRUE;
-            candidate->samples += i ? 0 : sample->samples;
-            candidate->period += i ? 0 : sample->period;
+            function_id function = sample->event == annotator->off_cpu
+                                       ? mark_waiters(catalog, sample->stack, marked, all)
+                                       : function_of(catalog, sample->stack);
+            credit(&all[function], column, sample->samples, sample->period);
+        }
+        for (guint i = 0; g_str_equal(event->name, EVENT_MEM) && i < accesses->len; i++) {
+            const struct access *access = &g_array_index(accesses, struct access, i);
+            if (access->source != ACCESS_WATCHPOINT)
+                credit(&all[catalog->frames[access->frame].function], column, access->samples,
+                       access->period);
         }
     }
     return all;
@@ -85,12 +98,7 @@ static gboolean is_wanted(const struct annotator *annotator, function_id id,
     const struct object *object = &catalog->objects[function->object];
 
     return object->kind != OBJECT_MARKER && !function_is_inlined(function) &&
-           (selection_lists(within->dsos,
-                            profile_object_name(annotator->profile, function->object)) ||
-            selection_lists(within->dsos, catalog->strings[object->path])) &&
-           (!within->symbols ||
-            selection_lists(within->symbols, catalog->strings[function->name]) ||
-            selection_lists(within->symbols, profile_function_name(annotator->profile, id))) &&
+           names_function_is_listed(annotator->profile->names, within, id) &&
            (!name || test(profile_function_name(annotator->profile, id),
                           catalog->strings[function->name], name));
 }
@@ -179,14 +187,16 @@ static void fail_unknown(const struct annotator *annotator, const struct candida
 GArray *candidates_find(const struct annotator *annotator, const char *name,
                         const struct selection *within, GError **error)
 {
-    static const name_test tests[] = {is_exact, is_variant};
+    /* A function that is only a caller has nothing to count, and so makes no name ambiguous. */
+    static const struct {
+        name_test test;
+        gboolean need_counts;
+    } attempts[] = {{is_exact, TRUE}, {is_exact, FALSE}, {is_variant, TRUE}, {is_variant, FALSE}};
     g_autofree struct candidate *all = weigh_functions(annotator);
 
-    /* A function that is only a caller has nothing to count, and so never makes a name ambiguous.
-     */
-    for (size_t attempt = 0; attempt < (name ? 2 * G_N_ELEMENTS(tests) : 1); attempt++) {
+    for (size_t i = 0; i < (name ? G_N_ELEMENTS(attempts) : 1); i++) {
         g_autoptr(GArray) found =
-            collect(annotator, all, within, tests[attempt / 2], name, attempt % 2 == 0);
+            collect(annotator, all, within, attempts[i].test, name, attempts[i].need_counts);
         if (name)
             g_array_sort_with_data(found, by_place, (void *)annotator->catalog);
         else
@@ -202,7 +212,13 @@ char **candidates_describe(const struct annotator *annotator, const GArray *cand
 {
     struct profile *profile = annotator->profile;
     char **lines = g_new0(char *, candidates->len + 1);
+    g_autofree object_id *objects = g_new(object_id, candidates->len);
 
+    for (guint i = 0; i < candidates->len; i++)
+        objects[i] =
+            annotator->catalog->functions[g_array_index(candidates, struct candidate, i).function]
+                .object;
+    g_auto(GStrv) ages = builds_describe(annotator, objects, candidates->len);
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
         const struct function *function = &annotator->catalog->functions[candidate->function];
@@ -210,11 +226,11 @@ char **candidates_describe(const struct annotator *annotator, const GArray *cand
         const char *shown = profile_function_name(profile, candidate->function);
         const char *mangled = profile_text(profile, function->name);
         gboolean differs = *mangled && !g_str_equal(shown, mangled);
-        lines[i] =
-            g_strdup_printf("%u: %" PRIu64 " samples, %s%s%s at %#" PRIx64 " in %s (%.8s)", i + 1,
-                            candidate->samples, shown, differs ? " = " : "", differs ? mangled : "",
-                            function->offset + object->bias, profile_text(profile, object->path),
-                            profile_text(profile, object->build_id ?: object->content));
+        lines[i] = g_strdup_printf("%u: %" PRIu64 " samples%s, %s%s%s at %#" PRIx64 " in %s (%.8s)",
+                                   i + 1, candidate->samples, ages[i], shown, differs ? " = " : "",
+                                   differs ? mangled : "", function->offset + object->bias,
+                                   profile_text(profile, object->path),
+                                   profile_text(profile, object->build_id ?: object->content));
     }
     return lines;
 }

@@ -87,7 +87,8 @@ static void add_event(struct annotation *annotation, const struct annotator *ann
     }
     for (guint i = 0; g_str_equal(event->name, EVENT_MEM) && i < accesses->len; i++) {
         const struct access *access = &g_array_index(accesses, struct access, i);
-        if (of_frame[access->frame] != NO_INSTRUCTION)
+        /* A watchpoint's hits show who writes, and are no measure of cost. */
+        if (of_frame[access->frame] != NO_INSTRUCTION && access->source != ACCESS_WATCHPOINT)
             add_weight(annotation, of_frame[access->frame], column,
                        (struct weight){access->samples, access->period});
     }

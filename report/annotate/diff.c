@@ -2,6 +2,7 @@
 #include "lib/base/error.h"
 #include "report/annotate/cells.h"
 #include "report/annotate/choice.h"
+#include "report/annotate/export.h"
 #include "report/annotate/side_by_side.h"
 #include "report/tui/dialog.h"
 #include "report/tui/pane.h"
@@ -67,6 +68,9 @@ static gboolean load_pair(struct pair *pair, const struct selection *const *sele
     for (enum side side = 0; side < N_SIDES; side++) {
         struct annotator *annotator = pair->annotators[side];
         g_autoptr(GArray) candidates = candidates_find(annotator, symbol, selections[side], error);
+        /* Often only one side's range holds two builds, and then --candidate is meant for it. */
+        if (candidates && candidates->len == 1)
+            annotator->options.candidate = 0;
         function_id function =
             candidates ? candidates_pick(annotator, candidates, symbol, error) : 0;
         if (!function || !(pair->annotations[side] = annotation_new(annotator, function, error))) {
@@ -140,8 +144,7 @@ static void print(const struct pair *pair, enum format format)
     if (format == FORMAT_JSON) {
         comparison_print_json(pair->comparison, header);
     } else if (format == FORMAT_CSV) {
-        output_print_notes(header);
-        comparison_print_csv(pair->comparison);
+        comparison_print_csv(pair->comparison, header);
     } else {
         struct side_by_side layout = {pair->comparison, &pair->annotators[AFTER]->options, 0, 0};
         g_autoptr(page) lines = side_by_side_new(&layout);

@@ -116,7 +116,8 @@ static const char *joined(GString *name, const char *first, const char *second)
     return g_string_append(g_string_append_c(g_string_assign(name, first), ' '), second)->str;
 }
 
-static void print_instruction(const struct annotation *annotation, guint index, enum record_form form)
+static void print_instruction(const struct annotation *annotation, guint index,
+                              enum record_form form)
 {
     const struct instruction *instruction = annotation_at(annotation, index);
     const struct place *place = instruction->place;
@@ -204,7 +205,8 @@ static void add_side(struct record *record, const struct comparison *comparison,
     record_count(record, joined(name, prefix, "line"), place ? place->line : 0);
     record_text(record, joined(name, prefix, "source"), place ? statement->text : NULL);
     for (guint i = 0; i < comparison->sides[side]->columns->len; i++)
-        record_count(record, joined(name, prefix, annotation_column(comparison->sides[side], i)->name),
+        record_count(record,
+                     joined(name, prefix, annotation_column(comparison->sides[side], i)->name),
                      aligned_weight(line, side, i).period);
 }
 

@@ -232,8 +232,7 @@ void listing_describe(const struct view *view, GStrvBuilder *lines)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "Symbol: %s in %s", view->annotation->symbol, view->annotation->object);
-    g_strv_builder_add(lines, text->str);
+    header_add(lines, "Symbol: %s in %s", view->annotation->symbol, view->annotation->object);
     for (guint i = view->first_column; i < view->end_column; i++) {
         describe_column(view, i, text);
         g_strv_builder_add(lines, text->str);

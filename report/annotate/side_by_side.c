@@ -1,12 +1,11 @@
 #include "report/annotate/side_by_side.h"
 
-#include "report/annotate/print.h"
-#include "report/output/csv.h"
+#include "report/annotate/cells.h"
+
+#include <inttypes.h>
 
 #define PERIOD_WIDTH 8
 #define MAX_LEFT_WIDTH 100
-
-static const char *const side_names[N_SIDES] = {"before", "after"};
 
 static uint64_t distance(uint64_t a, uint64_t b)
 {
@@ -177,100 +176,16 @@ struct page *side_by_side_heading(const struct side_by_side *layout)
 void comparison_describe(const struct comparison *comparison, GStrvBuilder *lines)
 {
     const struct annotation *before = comparison->sides[BEFORE], *after = comparison->sides[AFTER];
-    g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "Symbol: %s in %s → %s", after->symbol, before->object, after->object);
-    g_strv_builder_add(lines, text->str);
+    header_add(lines, "Symbol: %s in %s → %s", after->symbol, before->object, after->object);
     for (guint i = 0; i < after->columns->len; i++) {
         const struct column *from = annotation_column(before, i), *to = annotation_column(after, i);
         g_autofree char *change = change_text(to, from->own.period, to->own.period);
-        g_string_printf(text, "Change: %s, %" G_GUINT64_FORMAT " → %" G_GUINT64_FORMAT " samples",
-                        change, from->own.samples, to->own.samples);
-        g_strv_builder_add(lines, text->str);
+        header_add(lines, "Change: %s, %" PRIu64 " → %" PRIu64 " samples", change,
+                   from->own.samples, to->own.samples);
     }
-    for (enum side side = 0; side < N_SIDES; side++) {
-        for (guint i = 0; i < comparison->sides[side]->notes->len; i++) {
-            g_string_printf(text, "%s: %s", side == BEFORE ? "Before" : "After",
-                            (const char *)comparison->sides[side]->notes->pdata[i]);
-            g_strv_builder_add(lines, text->str);
-        }
-    }
-}
-
-static json_t *statement_to_json(const struct annotation *annotation,
-                                 const struct statement *statement)
-{
-    if (!statement)
-        return json_null();
-    json_t *instructions = json_array();
-    for (guint i = 0; i < statement->instructions->len; i++)
-        json_array_append_new(
-            instructions,
-            instruction_to_json(annotation, g_array_index(statement->instructions, guint, i)));
-    json_t *object =
-        json_pack("{s:s?, s:o}", "source", statement->text, "instructions", instructions);
-    return json_with_weights(json_with_place(object, statement->place), statement->weights,
-                             annotation->columns->len);
-}
-
-static int64_t period_change(const struct aligned_line *line, guint column)
-{
-    return (int64_t)(aligned_weight(line, AFTER, column).period -
-                     aligned_weight(line, BEFORE, column).period);
-}
-
-void comparison_print_json(const struct comparison *comparison, char **header)
-{
-    const struct annotation *before = comparison->sides[BEFORE], *after = comparison->sides[AFTER];
-    json_t *events = json_array(), *lines = json_array();
-
-    for (guint i = 0; i < after->columns->len; i++)
-        json_array_append_new(
-            events, json_pack("{s:s, s:o, s:o}", "name", annotation_column(after, i)->name,
-                              "before", column_to_json(annotation_column(before, i)), "after",
-                              column_to_json(annotation_column(after, i))));
-    for (guint i = 0; i < comparison->lines->len; i++) {
-        const struct aligned_line *line = comparison_line(comparison, i);
-        json_t *changes = json_array();
-        for (guint column = 0; column < after->columns->len; column++)
-            json_array_append_new(changes, json_integer(period_change(line, column)));
-        json_array_append_new(lines,
-                              json_pack("{s:o, s:o, s:o}", "period_change", changes, "before",
-                                        statement_to_json(before, line->sides[BEFORE]), "after",
-                                        statement_to_json(after, line->sides[AFTER])));
-    }
-    json_print(json_pack("{s:s, s:o, s:o, s:o}", "symbol", after->symbol, "header",
-                         json_strings(header), "events", events, "lines", lines));
-}
-
-void comparison_print_csv(const struct comparison *comparison)
-{
-    const GArray *columns = comparison->sides[AFTER]->columns;
-    struct csv_line csv = {0};
-
-    for (enum side side = 0; side < N_SIDES; side++) {
-        static const char *const fields[] = {"file", "line", "source"};
-        for (guint i = 0; i < G_N_ELEMENTS(fields) + columns->len; i++) {
-            g_autofree char *name = g_strconcat(
-                side_names[side], " ",
-                i < G_N_ELEMENTS(fields)
-                    ? fields[i]
-                    : g_array_index(columns, struct column, i - G_N_ELEMENTS(fields)).name,
-                NULL);
-            csv_text(&csv, name);
-        }
-    }
-    csv_end(&csv);
-    for (guint i = 0; i < comparison->lines->len; i++) {
-        const struct aligned_line *line = comparison_line(comparison, i);
-        for (enum side side = 0; side < N_SIDES; side++) {
-            const struct place *place = line->sides[side] ? line->sides[side]->place : NULL;
-            csv_text(&csv, place ? place->path : "");
-            csv_count(&csv, place ? place->line : 0);
-            csv_text(&csv, place && line->sides[side]->text ? line->sides[side]->text : "");
-            for (guint column = 0; column < columns->len; column++)
-                csv_count(&csv, aligned_weight(line, side, column).period);
-        }
-        csv_end(&csv);
-    }
+    for (enum side side = 0; side < N_SIDES; side++)
+        for (guint i = 0; i < comparison->sides[side]->notes->len; i++)
+            header_add(lines, "%s: %s", side == BEFORE ? "Before" : "After",
+                       (const char *)comparison->sides[side]->notes->pdata[i]);
 }

@@ -1,4 +1,4 @@
-/* A comparison laid out as lines, and as JSON and CSV. */
+/* A comparison laid out as lines. */
 #pragma once
 
 #include "report/annotate/comparison.h"
@@ -17,6 +17,3 @@ struct page *side_by_side_heading(const struct side_by_side *layout);
 
 /* Adds the symbol, each event's change, and both sides' notes. */
 void comparison_describe(const struct comparison *comparison, GStrvBuilder *lines);
-
-void comparison_print_json(const struct comparison *comparison, char **header);
-void comparison_print_csv(const struct comparison *comparison);

@@ -33,9 +33,10 @@ def find(listing, pattern):
     return next(address for address, text in listing if re.search(pattern, text))
 
 
-def write_samples(host, samples, name="data", program="prog"):
+def write_samples(host, samples, name="data", program="prog", epoch=None):
     """`samples` are (event, address, count, period of each)."""
     recording = PerfWriter(Event(), Event("page-faults", config=2))
+    recording.wall_clock = epoch and (epoch * 10**9, recording.time)
     recording.comm(PID, PID, "prog")
     recording.load(PID, host.path / program, BASE)
     for event, address, count, period in samples:

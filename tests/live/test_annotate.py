@@ -5,6 +5,7 @@ import re
 
 import pytest
 from annotated import build, find, instructions, line_of, write_known, write_samples
+from known import EPOCH
 from perf_writer import KERNEL, PerfWriter
 
 HOT = line_of("HOT", "annotated.h")
@@ -124,6 +125,22 @@ def test_an_ambiguous_name(host):
     chosen = listing(host, "twin --candidate 2")
     assert chosen["events"][0]["samples"] == 4
     assert chosen["instructions"][0]["file"].endswith("two.c")
+
+
+def test_builds_are_told_apart_by_their_times(host):
+    for name, epoch, flags in ("old", EPOCH, "-fno-inline"), ("new", EPOCH + 7200, ""):
+        build(host, f"gcc -g {flags}")
+        write_samples(host, [(0, instructions(host, "work")[0][0], len(flags) + 1, 1)], epoch=epoch)
+        host.run(f"lookback import data -o {name}")
+    refusal = host.run("lookback annotate -i new -i old work", check=False).stderr
+    assert "12 samples, oldest, sampled 2027-01-01 00:00:00 to 00:0" in refusal
+    assert re.search(r"1 samples, newest, sampled 2027-01-01 0\S+ to 02:00:00 UTC", refusal)
+
+    host.run("mkdir both; cp -r old/* new/* both")
+    sides = [host.run(f"lookback diff --annotate work old both --candidate {n} --format json")
+             .json()["events"][0] for n in (1, 2)]
+    assert sorted((e["before"]["samples"], e["after"]["samples"]) for e in sides) == [
+        (12, 1), (12, 12)]
 
 
 def test_globals_at_fixed_addresses(host):
