@@ -116,12 +116,12 @@ void c2c_write_ranking(struct page *heading, struct page *page, const struct c2c
         grid_row(grid, style_of_percent(line->percent), line->percent);
         grid_right(grid, "Line", "%u", i);
         grid_right(grid, "Cost", "%.2f%%", line->percent);
+        grid_left(grid, "Verdict", "%s", verdict_of(line));
+        grid_left(grid, "Data", "%s", data);
         add_counts(grid, c2c, IN_LINES, &line->counts);
         grid_right(grid, "Threads", "%u", line->threads);
         grid_right(grid, "CPUs", "%u", line->cpus);
-        grid_left(grid, "Verdict", "%s", verdict_of(line));
         grid_left(grid, "Address", "0x%" PRIx64, line->address);
-        grid_left(grid, "Data", "%s", data);
         grid_left(grid, "Process", "%u %s", line->pid, line->worst->comm);
     }
     grid_write_titles(grid, heading);

@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
+#include "report/output/ascii.h"
 #include "report/output/options.h"
 #include "report/output/progress.h"
 
@@ -123,6 +124,8 @@ void output_begin(const struct output *output)
     static char buffer[1 << 16];
     progress_end();
     colored = output->color && output->format == FORMAT_TEXT;
+    if (output->format == FORMAT_TEXT && isatty(STDOUT_FILENO) && locale_needs_ascii())
+        stdout = ascii_stream_new(stdout);
     if (output->pager && output->format == FORMAT_TEXT && has_terminal())
         start_pager();
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);

@@ -1,5 +1,4 @@
-/* A line on stderr for work that takes long. It shows only on a terminal, and after half a second.
- */
+/* A line on stderr for long work. It shows only on a terminal, and after half a second. */
 #pragma once
 
 #include <stdint.h>

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static int character_width(const char *character)
+int character_width(const char *character)
 {
     if (!(*character & 0x80))
         return 1;

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+/* Of the first character: 0, 1 or 2. */
+int character_width(const char *character);
 int text_width(const char *text);
 
 /* The end of the longest start of `text` that fits in `columns`. */

@@ -1,6 +1,7 @@
 #include "report/tui/screen.h"
 
 #include "lib/base/error.h"
+#include "report/output/ascii.h"
 #include "report/output/progress.h"
 #include "report/output/width.h"
 #include "report/tui/dialog.h"
@@ -12,6 +13,7 @@
 
 static SCREEN *screen;
 static int depth;
+static gboolean only_ascii;
 static attr_t attributes[STYLE_COUNT] = {
     [STYLE_HOT] = A_BOLD,         [STYLE_DIM] = A_DIM,          [STYLE_BOLD] = A_BOLD,
     [STYLE_MARKED] = A_UNDERLINE, [STYLE_SELECTED] = A_REVERSE, [STYLE_BAR] = A_REVERSE | A_BOLD,
@@ -52,6 +54,7 @@ gboolean tui_enter(GError **error)
         keypad(stdscr, TRUE);
         set_escdelay(ESCAPE_DELAY_MS);
         start_colors();
+        only_ascii = locale_needs_ascii();
     }
     curs_set(0);
     progress_show_with(tui_busy);
@@ -91,6 +94,11 @@ int tui_key(void)
 
 int tui_text(int y, int x, enum style style, const char *text)
 {
+    g_autoptr(GString) ascii = only_ascii ? g_string_new(NULL) : NULL;
+    if (ascii) {
+        ascii_append(ascii, text, strlen(text));
+        text = ascii->str;
+    }
     int after = x + text_width(text);
     if (after <= 0 || x >= COLS)
         return after;

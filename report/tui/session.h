@@ -1,5 +1,4 @@
-/* What the report's TUI shows, and the data behind it, which is loaded again only when it must be.
- */
+/* What the report's TUI shows, and the data behind it, which is loaded again only if need be. */
 #pragma once
 
 #include "report/hist/report.h"

@@ -2,7 +2,7 @@
 
 import pytest
 from annotated import build, find, instructions, line_of, write_known, write_samples
-from test_tui import Terminal
+from terminal import Terminal
 
 IN_LOOP = rf"src/annotated.h:{line_of('HOT', 'annotated.h')}  scramble"
 
@@ -15,9 +15,8 @@ def under_cursor(marker):
 def terminal(host):
     build(host)
     write_known(host, "data")
-    opened = Terminal(host.path)
-    yield opened
-    opened.tmux("kill-server")
+    with Terminal(host.path) as opened:
+        yield opened
 
 
 def test_hot_instructions_and_events(terminal):
@@ -61,8 +60,8 @@ def test_following_calls_and_jumps(terminal):
     terminal.expect("Symbol: complain", "n n Enter")
     terminal.expect("Not found", "q / nowhere Enter")
     for width, height in (3, 2), (1, 1), (20, 5), (150, 50):
-        terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
-        terminal.tmux("send-keys", *"Tab k End Enter Home H".split())
+        terminal.resize(width, height)
+        terminal.press("Tab k End Enter Home H")
     terminal.expect(r"(?s)divq.*BLOCKS.*work.cold")
 
 

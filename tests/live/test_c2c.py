@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness import BUILD, ROOT, Host
-from test_tui import Terminal
+from terminal import Terminal
 
 SHARING = BUILD / "sharing"
 pytestmark = pytest.mark.skipif(
@@ -95,8 +95,8 @@ def test_csv_has_the_rows_of_json(recorded):
     [line] = lines_of(recorded, "gcc/false_atomic")
     text = recorded.run(f"lookback c2c {only('gcc/false_atomic')} --format csv").stdout
     records = csv.DictReader(io.StringIO(text))
-    assert [(r["kind"], r["data"], int(r["samples"])) for r in records] == [
-        (line["kind"], a["data"], a["samples"]) for a in line["accesses"]
+    assert [(r["kind"], int(r["pid"]), r["data"], int(r["samples"])) for r in records] == [
+        (line["kind"], line["pid"], a["data"], a["samples"]) for a in line["accesses"]
     ]
 
 
@@ -110,15 +110,12 @@ def test_annotate_marks_the_contended_instructions(recorded):
 
 def test_the_tui_leads_from_a_line_to_its_instruction(recorded):
     [line] = lines_of(recorded, "gcc/false_atomic")
-    terminal = Terminal(recorded.path)
-    try:
+    with Terminal(recorded.path) as terminal:
         terminal.start(f"lookback c2c {only('gcc/false_atomic')}")
         terminal.expect("false sharing")
         terminal.expect(r"(?s)Threads use different bytes.*LLLLLLLL", "Enter")
         terminal.expect(rf"(?s){line['samples']} estimated samples.*lock", "a")
         terminal.expect("status 0", "Tab q q q")
-    finally:
-        terminal.tmux("kill-server")
 
 
 def test_report_sorts_by_data(recorded):
@@ -211,6 +208,9 @@ def check_quiet_writer(machine):
     assert (writer["data"], writer["symbol"]) == ("state.progress", "publish")
     assert writer["srcline"] == source_line("false_quiet_writer.c", "state.progress =")
     assert writer["watchpoint_hits"] < 2000
+    costs = machine.run("lookback annotate -i data -e mem publish --format json").json()
+    assert costs["events"][0]["samples"] == sum(
+        a["samples"] for a in line["accesses"] if a["symbol"] == "publish"), "hits are no cost"
 
 
 @pytest.mark.slow

@@ -1,47 +1,15 @@
 """The TUIs of `report` and `diff`, driven through tmux."""
 
-import os
-import re
-import subprocess
-import time
-
 import pytest
-from harness import BUILD
 from known import SHOP, row, write
-
-
-class Terminal:
-    def __init__(self, folder):
-        self.folder = folder
-
-    def tmux(self, *words):
-        command = ["tmux", "-u", "-f", os.devnull, "-S", self.folder / "tmux", *words]
-        environment = {"PATH": f"{BUILD}:{os.environ['PATH']}", "TZ": "UTC", "LANG": "C.UTF-8"}
-        return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
-
-    def start(self, command):
-        script = f"{command}; echo status $?; sleep 60"
-        self.tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", self.folder, script)
-
-    def expect(self, pattern, after="", without=None):
-        """Presses the keys of `after`, and waits for a screen that matches."""
-        if after:
-            self.tmux("send-keys", *after.split())
-        deadline = time.monotonic() + 20
-        while True:
-            screen = self.tmux("capture-pane", "-p")
-            if re.search(pattern, screen) and not (without and re.search(without, screen)):
-                return screen
-            assert time.monotonic() < deadline, f"no {pattern!r} after {after!r} in\n{screen}"
-            time.sleep(0.02)
+from terminal import Terminal
 
 
 @pytest.fixture
 def terminal(host):
     write(host, "lookback.data", SHOP)
-    opened = Terminal(host.path)
-    yield opened
-    opened.tmux("kill-server")
+    with Terminal(host.path) as opened:
+        yield opened
 
 
 def test_expanding_searching_and_help(terminal):
@@ -91,9 +59,9 @@ def test_resizing(terminal):
     terminal.start("lookback report")
     terminal.expect("main")
     for width, height in [(3, 2), (20, 5), (1, 1)]:
-        terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
-        terminal.tmux("send-keys", *"Enter ? Down q T Right q z q / x BSpace Enter c q".split())
-    terminal.tmux("resize-window", "-x", "160", "-y", "40")
+        terminal.resize(width, height)
+        terminal.press("Enter ? Down q T Right q z q / x BSpace Enter c q")
+    terminal.resize(160, 40)
     screen = terminal.expect(r"(?s)\n.{141}2027-01-01 00:00:30\n.*sys_write")
     assert screen.splitlines()[39].startswith("? help")
 
