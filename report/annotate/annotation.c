@@ -1,5 +1,6 @@
 #include "report/annotate/annotation.h"
 
+#include "lib/base/numbers.h"
 #include "report/annotate/counts.h"
 #include "report/annotate/places.h"
 #include "report/debug/symbol_lookup.h"
@@ -63,10 +64,15 @@ static void decode_part(struct annotation *annotation, guint index, struct decod
     }
 }
 
+static gboolean comes_after(const struct instruction *instruction, guint part, uint64_t address)
+{
+    return instruction->part != part ? instruction->part > part : instruction->address > address;
+}
+
 guint annotation_find(const struct annotation *annotation, uint64_t address)
 {
     const GArray *parts = annotation->code->parts;
-    guint part = 0, low = 0, high = annotation->instructions->len;
+    guint part = 0;
 
     for (; part < parts->len; part++) {
         const struct code_part *each = &g_array_index(parts, struct code_part, part);
@@ -75,15 +81,9 @@ guint annotation_find(const struct annotation *annotation, uint64_t address)
     }
     if (part == parts->len)
         return NO_INSTRUCTION;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        const struct instruction *at = annotation_at(annotation, middle);
-        if (at->part < part || (at->part == part && at->address <= address))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low - 1;
+    return FIRST_WHERE(i, 0, annotation->instructions->len,
+                       comes_after(annotation_at(annotation, i), part, address)) -
+           1;
 }
 
 uint64_t annotation_frame_address(const struct annotation *annotation,

@@ -3,25 +3,11 @@
 
 #include "report/annotate/code.h"
 #include "report/annotate/source_file.h"
+#include "report/input/weight.h"
 
 #define NO_INSTRUCTION G_MAXUINT
 
-struct weight {
-    uint64_t samples, period;
-};
-
-static inline gboolean weight_is_zero(const struct weight *weight)
-{
-    return !weight->samples && !weight->period;
-}
-
-static inline void weight_add(struct weight *sum, struct weight weight)
-{
-    sum->samples += weight.samples;
-    sum->period += weight.period;
-}
-
-struct column {
+struct event_column {
     const char *name; /* printable */
     enum event_unit unit;
     struct weight own;   /* the function's */
@@ -63,7 +49,7 @@ struct annotation {
     const char *object;
     struct code *code;
     GArray *instructions; /* struct instruction: part after part, each in order of address */
-    GArray *columns;      /* struct column */
+    GArray *columns;      /* struct event_column */
     struct weight *weights;
     guint n_labels;
     uint32_t first_line; /* of the function's declaration; 0 if unknown */
@@ -83,9 +69,10 @@ static inline struct instruction *annotation_at(const struct annotation *annotat
     return &g_array_index(annotation->instructions, struct instruction, index);
 }
 
-static inline struct column *annotation_column(const struct annotation *annotation, guint index)
+static inline struct event_column *annotation_column(const struct annotation *annotation,
+                                                     guint index)
 {
-    return &g_array_index(annotation->columns, struct column, index);
+    return &g_array_index(annotation->columns, struct event_column, index);
 }
 
 /* An instruction's weights, one for each column. */

@@ -1,5 +1,7 @@
 #include "report/annotate/arrows.h"
 
+#include "lib/base/numbers.h"
+
 #define MAX_LANES 5
 
 enum {
@@ -29,7 +31,7 @@ static int shortest_first(const void *left, const void *right)
 {
     const struct bundle *a = left, *b = right;
 
-    return (int)(a->last - a->first) - (int)(b->last - b->first);
+    return COMPARE(a->last - a->first, b->last - b->first);
 }
 
 static GArray *list_bundles(const struct annotation *annotation, const gboolean *shown)

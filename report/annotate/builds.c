@@ -1,5 +1,6 @@
 #include "report/annotate/builds.h"
 
+#include "lib/base/numbers.h"
 #include "report/fleet/source.h"
 #include "report/input/time.h"
 
@@ -67,8 +68,7 @@ static void load_spans(const struct annotator *annotator, GHashTable *spans)
 
 static int compare_spans(const struct span *a, const struct span *b)
 {
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns)
-               ?: (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+    return COMPARE(a->start_ns, b->start_ns) ?: COMPARE(a->end_ns, b->end_ns);
 }
 
 static char *describe(GHashTable *spans, const struct span *span, gboolean one_file)

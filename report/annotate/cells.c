@@ -26,12 +26,12 @@ void view_cycle_columns(struct view *view)
 
 double view_percent(const struct view *view, const struct weight *weights, guint index)
 {
-    const struct column *column = annotation_column(view->annotation, index);
+    const struct event_column *column = annotation_column(view->annotation, index);
     const struct weight *whole = view->options->global ? &column->total : &column->own;
 
     if (view->options->by_samples || !whole->period)
-        return whole->samples ? 100.0 * (double)weights[index].samples / (double)whole->samples : 0;
-    return 100.0 * (double)weights[index].period / (double)whole->period;
+        return percent_of(weights[index].samples, whole->samples);
+    return percent_of(weights[index].period, whole->period);
 }
 
 double view_highest_percent(const struct view *view, const struct weight *weights)
@@ -46,7 +46,7 @@ double view_highest_percent(const struct view *view, const struct weight *weight
 double view_heat(const struct view *view, const struct weight *weights)
 {
     for (guint i = view->first_column; i < view->end_column; i++)
-        if (!weight_is_zero(&annotation_column(view->annotation, i)->own))
+        if (!weight_is_zero(annotation_column(view->annotation, i)->own))
             return view_percent(view, weights, i);
     return 0;
 }
@@ -62,7 +62,7 @@ static int digits(uint64_t number, unsigned base)
 
 static int column_width(const struct view *view, guint index)
 {
-    const struct column *column = annotation_column(view->annotation, index);
+    const struct event_column *column = annotation_column(view->annotation, index);
     const struct annotate_options *options = view->options;
     int width = (options->show_samples ? digits(column->own.samples, 10) : 0) +
                 (options->show_period ? digits(column->own.period, 10) + options->show_samples : 0);
@@ -87,7 +87,7 @@ static void add_weight(struct page *page, const struct view *view, const struct 
     const struct annotate_options *options = view->options;
     const struct weight *weight = &weights[column];
     double percent = view_percent(view, weights, column);
-    enum style style = weight_is_zero(weight) ? STYLE_DIM : style_of_percent(percent);
+    enum style style = weight_is_zero(*weight) ? STYLE_DIM : style_of_percent(percent);
     int width = 1 + column_width(view, column);
 
     if (options->show_samples && options->show_period) {
@@ -108,7 +108,7 @@ void cells_add_weights(struct page *page, const struct view *view, const struct 
     int end = page->width;
 
     for (guint i = view->first_column; i < view->end_column; i++) {
-        any |= weights && !weight_is_zero(&weights[i]);
+        any |= weights && !weight_is_zero(weights[i]);
         end += 1 + column_width(view, i);
     }
     for (guint i = view->first_column; any && i < view->end_column; i++)

@@ -1,6 +1,7 @@
 #include "report/annotate/choice.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 #include "report/annotate/builds.h"
 #include "report/annotate/code.h"
 #include "report/input/names.h"
@@ -141,7 +142,7 @@ static int hottest_first(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
 
-    return (a->period < b->period) - (a->period > b->period);
+    return COMPARE(b->period, a->period);
 }
 
 /* An order that other samples would not change, so that a number keeps its meaning. */
@@ -154,7 +155,7 @@ static int by_place(const void *left, const void *right, void *context)
 
     return strcmp(catalog->strings[in_a->path], catalog->strings[in_b->path])
                ?: strcmp(catalog->strings[in_a->content], catalog->strings[in_b->content])
-                      ?: (a->offset > b->offset) - (a->offset < b->offset);
+                      ?: COMPARE(a->offset, b->offset);
 }
 
 static void fail_unknown(const struct annotator *annotator, const struct candidate *all,

@@ -6,6 +6,7 @@
  */
 #include "report/annotate/comparison.h"
 
+#include "lib/base/numbers.h"
 #include "report/annotate/cells.h"
 
 #define MNEMONIC_KINDS 64
@@ -32,7 +33,7 @@ static int in_source_order(const void *left, const void *right)
 
     if (!a || !b)
         return !!a - !!b;
-    return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
+    return strcmp(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 
 static struct statement *statement_new(const struct annotation *annotation,

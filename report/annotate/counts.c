@@ -48,7 +48,7 @@ static void add_weight(struct annotation *annotation, guint instruction, guint c
 static void add_marks(struct annotation *annotation, const struct marks *marks,
                       const guint *of_frame)
 {
-    struct column *column = annotation_column(annotation, 0);
+    struct event_column *column = annotation_column(annotation, 0);
 
     column->name = marks->column;
     for (const struct mark *mark = marks->marks; mark < marks->marks + marks->count; mark++) {
@@ -69,7 +69,7 @@ static void add_event(struct annotation *annotation, const struct annotator *ann
     gboolean at_calls = shown_event_has(event, annotator->off_cpu);
     g_autofree guint *of_stack = at_calls ? locate_stacks(annotation, catalog, of_frame) : NULL;
 
-    *annotation_column(annotation, column) = (struct column){
+    *annotation_column(annotation, column) = (struct event_column){
         .name = event->name,
         .unit = event->unit,
         .total = {event->total.samples, event->total.period},
@@ -99,7 +99,7 @@ void counts_add(struct annotation *annotation, const struct annotator *annotator
     guint n_marks = annotator->marks != NULL, n_columns = n_marks + annotator->events->len;
     g_autofree guint *of_frame = locate_frames(annotation, annotator->catalog);
 
-    annotation->columns = g_array_new(FALSE, TRUE, sizeof(struct column));
+    annotation->columns = g_array_new(FALSE, TRUE, sizeof(struct event_column));
     g_array_set_size(annotation->columns, n_columns);
     annotation->weights = g_new0(struct weight, (size_t)annotation->instructions->len * n_columns);
     if (annotator->marks)

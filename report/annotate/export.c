@@ -31,12 +31,14 @@ static json_t *json_with_place(json_t *object, const struct place *place)
 
     json_object_set_new(object, "file", known ? json_string(place->path) : json_null());
     json_object_set_new(object, "line", known ? json_integer(place->line) : json_null());
+    if (known && place_flag(place) != ' ')
+        json_object_set_new(object, "mark", json_sprintf("%c", place_flag(place)));
     if (place && *place->function)
         json_object_set_new(object, "function", json_string(place->function));
     return object;
 }
 
-static json_t *column_to_json(const struct column *column)
+static json_t *column_to_json(const struct event_column *column)
 {
     return json_pack("{s:s, s:I, s:I, s:I, s:I}", "name", column->name, "samples",
                      (json_int_t)column->own.samples, "period", (json_int_t)column->own.period,
@@ -203,6 +205,8 @@ static void add_side(struct record *record, const struct comparison *comparison,
 
     record_text(record, joined(name, prefix, "file"), place ? place->path : NULL);
     record_count(record, joined(name, prefix, "line"), place ? place->line : 0);
+    record_text(record, joined(name, prefix, "mark"),
+                place ? g_strchomp((char[]){place_flag(place), 0}) : NULL);
     record_text(record, joined(name, prefix, "source"), place ? statement->text : NULL);
     for (guint i = 0; i < comparison->sides[side]->columns->len; i++)
         record_count(record,

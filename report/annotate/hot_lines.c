@@ -1,5 +1,7 @@
 #include "report/annotate/hot_lines.h"
 
+#include "lib/base/numbers.h"
+
 #define DEFAULT_LIMIT 0.5
 
 static guint line_hash(const void *key)
@@ -20,9 +22,7 @@ static int hottest_first(const void *left, const void *right)
 {
     const struct hot_line *a = *(void *const *)left, *b = *(void *const *)right;
 
-    if (a->heat != b->heat)
-        return a->heat < b->heat ? 1 : -1;
-    return (a->highest_percent < b->highest_percent) - (a->highest_percent > b->highest_percent);
+    return COMPARE(b->heat, a->heat) ?: COMPARE(b->highest_percent, a->highest_percent);
 }
 
 GPtrArray *hot_lines_new(const struct view *view)

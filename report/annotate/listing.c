@@ -210,14 +210,13 @@ int listing_margin(const struct view *view)
 static void describe_column(const struct view *view, guint index, GString *text)
 {
     const struct annotation *annotation = view->annotation;
-    const struct column *column = annotation_column(annotation, index);
+    const struct event_column *column = annotation_column(annotation, index);
     g_autofree char *period = period_format(column->unit, column->own.period);
-    double whole = (double)MAX(column->total.period, 1);
 
     g_string_printf(text, "Column %u: %s, %" PRIu64 " sample%s, period %s, %.2f%% of the event",
                     index - view->first_column + 1, column->name, column->own.samples,
                     column->own.samples == 1 ? "" : "s", period,
-                    100.0 * (double)column->own.period / whole);
+                    percent_of(column->own.period, column->total.period));
     if (column->at_calls)
         g_string_append(text, ", at the calls that blocked");
     for (guint part = 1; part < annotation->code->parts->len; part++) {

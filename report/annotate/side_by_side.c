@@ -13,7 +13,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
 }
 
 /* "cpu-clock 120ms → 480ms (+360ms, +300%)" */
-static char *change_text(const struct column *column, uint64_t before, uint64_t after)
+static char *change_text(const struct event_column *column, uint64_t before, uint64_t after)
 {
     g_autofree char *from = period_format(column->unit, before),
                     *to = period_format(column->unit, after);
@@ -30,12 +30,12 @@ static char *change_text(const struct column *column, uint64_t before, uint64_t 
 }
 
 /* Of the function's weight in whichever build has more. */
-static double percent_of(const struct comparison *comparison, guint column, uint64_t period)
+static double share_of(const struct comparison *comparison, guint column, uint64_t period)
 {
     uint64_t whole = MAX(annotation_column(comparison->sides[BEFORE], column)->own.period,
                          annotation_column(comparison->sides[AFTER], column)->own.period);
 
-    return whole ? 100.0 * (double)period / (double)whole : 0;
+    return percent_of(period, whole);
 }
 
 static void add_instruction(struct page *page, const struct side_by_side *layout, enum side side,
@@ -47,7 +47,7 @@ static void add_instruction(struct page *page, const struct side_by_side *layout
     g_autofree char *text =
         period_format(annotation_column(annotation, layout->column)->unit, period);
 
-    page_addf(page, style_of_percent(percent_of(layout->comparison, layout->column, period)), "%*s",
+    page_addf(page, style_of_percent(share_of(layout->comparison, layout->column, period)), "%*s",
               PERIOD_WIDTH, period ? text : "");
     cells_add_instruction(page, &view, index);
 }
@@ -83,9 +83,9 @@ static void write_source(struct page *page, const struct side_by_side *layout, g
     gboolean edited = aligned_line_was_edited(line);
 
     page_begin_line(page, LINE_LABEL, index)->heat =
-        percent_of(layout->comparison, layout->column,
-                   distance(aligned_weight(line, BEFORE, layout->column).period,
-                            aligned_weight(line, AFTER, layout->column).period));
+        share_of(layout->comparison, layout->column,
+                 distance(aligned_weight(line, BEFORE, layout->column).period,
+                          aligned_weight(line, AFTER, layout->column).period));
     if (!after || edited) {
         page_add(page, STYLE_MARKED, "< ");
         add_statement(page, before);
@@ -115,14 +115,14 @@ static double write_changes(struct page *page, const struct comparison *comparis
         g_autofree char *text =
             change_text(annotation_column(comparison->sides[AFTER], i), before, after);
         gboolean matters =
-            style_of_percent(percent_of(comparison, i, distance(before, after))) == STYLE_HOT;
+            style_of_percent(share_of(comparison, i, distance(before, after))) == STYLE_HOT;
         page_begin_line(page, LINE_LABEL, index);
         page_addf(page,
                   !matters         ? STYLE_PLAIN
                   : after > before ? STYLE_HOT
                                    : STYLE_WARM,
                   "    %s", text);
-        highest = MAX(highest, percent_of(comparison, i, MAX(before, after)));
+        highest = MAX(highest, share_of(comparison, i, MAX(before, after)));
     }
     return highest;
 }
@@ -179,7 +179,8 @@ void comparison_describe(const struct comparison *comparison, GStrvBuilder *line
 
     header_add(lines, "Symbol: %s in %s → %s", after->symbol, before->object, after->object);
     for (guint i = 0; i < after->columns->len; i++) {
-        const struct column *from = annotation_column(before, i), *to = annotation_column(after, i);
+        const struct event_column *from = annotation_column(before, i),
+                                  *to = annotation_column(after, i);
         g_autofree char *change = change_text(to, from->own.period, to->own.period);
         header_add(lines, "Change: %s, %" PRIu64 " → %" PRIu64 " samples", change,
                    from->own.samples, to->own.samples);

@@ -1,6 +1,7 @@
 #include "report/annotate/source_file.h"
 
 #include "lib/base/text.h"
+#include "lib/base/text_file.h"
 #include "lib/base/units.h"
 #include "report/debug/line_table.h"
 #include "report/debug/remote.h"
@@ -11,7 +12,6 @@
 #define MAX_SOURCE_BYTES (256U << 20)
 #define MAX_LINE_BYTES 1000
 #define TAB_STOP 4
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* What is known of the file that the compiler read. */
 struct original {

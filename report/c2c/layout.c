@@ -1,6 +1,7 @@
 #include "report/c2c/layout.h"
 
 #include "report/c2c/bytes.h"
+#include "report/input/weight.h"
 #include "report/output/grid.h"
 
 #include <inttypes.h>
@@ -22,10 +23,10 @@ static char *hardware_totals(const struct c2c *c2c)
 
 char *c2c_summary(const struct c2c *c2c)
 {
-    return g_strdup_printf(
-        "Contended lines: %u (%u shown), with %.2f%% of all %s", c2c->n_contended, c2c->lines->len,
-        100.0 * (double)c2c->cost / (double)MAX(c2c->whole, 1),
-        c2c->metric == METRIC_ESTIMATED ? "CPU time" : c2c_metric_name(c2c->metric));
+    return g_strdup_printf("Contended lines: %u (%u shown), with %.2f%% of all %s",
+                           c2c->n_contended, c2c->lines->len, percent_of(c2c->cost, c2c->whole),
+                           c2c->metric == METRIC_ESTIMATED ? "CPU time"
+                                                           : c2c_metric_name(c2c->metric));
 }
 
 char **c2c_header(const struct c2c *c2c)
@@ -151,7 +152,7 @@ static void add_rows(struct page *page, const struct c2c *c2c, const struct c2c_
 
     for (guint i = 0; i < line->rows->len; i++) {
         const struct c2c_row *row = &g_array_index(line->rows, struct c2c_row, i);
-        double percent = 100.0 * (double)row->cost / (double)line->cost;
+        double percent = percent_of(row->cost, line->cost);
         grid_row(grid, style_of_percent(percent), percent);
         grid_right(grid, "Share", "%.2f%%", percent);
         grid_right(grid, "Offset", "0x%02x", row->offset);

@@ -1,8 +1,10 @@
 #include "report/c2c/model.h"
 
+#include "lib/base/numbers.h"
 #include "lib/model/table.h"
 #include "report/c2c/names.h"
 #include "report/c2c/verdict.h"
+#include "report/input/weight.h"
 
 /* Fewer contended samples than this may be a passing moment, such as a hand-over. */
 #define CONTENDED_MIN 3
@@ -18,7 +20,6 @@ struct line_total {
 };
 
 #define LINE_TOTALS ((struct table_type){sizeof(struct line_total), sizeof(struct line_key)})
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 const char *c2c_op_name(uint8_t op)
 {
@@ -95,11 +96,6 @@ static int compare_totals(const void *a, const void *b)
     return COMPARE(right->cost, left->cost) ?: COMPARE(left->key.position, right->key.position);
 }
 
-static double percent_of(const struct c2c *c2c, uint64_t cost)
-{
-    return 100.0 * (double)cost / (double)c2c->whole;
-}
-
 /* The totals of the lines to show, worst first. */
 static GPtrArray *rank_lines(struct c2c *c2c, const struct table *totals,
                              const struct c2c_options *options)
@@ -112,7 +108,7 @@ static GPtrArray *rank_lines(struct c2c *c2c, const struct table *totals,
             continue;
         c2c->n_contended++;
         c2c->cost += total->cost;
-        if (percent_of(c2c, total->cost) >= options->percent_limit)
+        if (percent_of(total->cost, c2c->whole) >= options->percent_limit)
             g_ptr_array_add(ranked, total);
     }
     g_ptr_array_sort(ranked, compare_totals);
@@ -171,7 +167,7 @@ static void add_line(struct c2c *c2c, const struct line_total *total)
     struct c2c_line line = {
         .rows = g_array_new(FALSE, TRUE, sizeof(struct c2c_row)),
         .cost = total->cost,
-        .percent = percent_of(c2c, total->cost),
+        .percent = percent_of(total->cost, c2c->whole),
     };
 
     add_rows(c2c, &line, total->accesses);

@@ -1,5 +1,6 @@
 #include "report/pprof/code.h"
 
+#include "lib/base/numbers.h"
 #include "lib/base/text.h"
 #include "lib/model/table.h"
 #include "report/debug/debug.h"
@@ -160,7 +161,7 @@ static int compare_extents(const void *a, const void *b)
     const struct extent *left = a, *right = b;
     if (left->is_program != right->is_program)
         return right->is_program - left->is_program;
-    return (left->locations < right->locations) - (left->locations > right->locations);
+    return COMPARE(right->locations, left->locations);
 }
 
 void pprof_write_code(struct pprof_output *output, struct profile *profile, const gboolean *used,

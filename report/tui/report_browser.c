@@ -1,5 +1,6 @@
 #include "report/tui/browser.h"
 
+#include "lib/base/numbers.h"
 #include "report/input/time.h"
 #include "report/tui/dialog.h"
 #include "report/tui/function.h"
@@ -159,7 +160,7 @@ static int compare_rows(gconstpointer a, gconstpointer b, gpointer hist)
 {
     uint64_t first = hist_weight(hist, 0, *(const row_id *)a).period;
     uint64_t second = hist_weight(hist, 0, *(const row_id *)b).period;
-    return (first < second) - (first > second);
+    return COMPARE(second, first);
 }
 
 /* A point with one of the key's values in the line under the cursor; asks if it has several. */

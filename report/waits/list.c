@@ -1,5 +1,7 @@
 #include "report/waits/waits.h"
 
+#include "lib/base/numbers.h"
+
 static gboolean is_shown(const struct wait *wait, const struct waits_options *options)
 {
     return wait->duration_ns >= options->min_duration_ns && options->states & 1U << wait->state &&
@@ -12,17 +14,13 @@ static int earliest_first(const void *a, const void *b, void *catalog)
 {
     const struct wait *x = a, *y = b;
     const struct task *tasks = ((const struct catalog *)catalog)->tasks;
-    if (x->start_ns != y->start_ns)
-        return x->start_ns < y->start_ns ? -1 : 1;
-    return (tasks[x->task].tid > tasks[y->task].tid) - (tasks[x->task].tid < tasks[y->task].tid);
+    return COMPARE(x->start_ns, y->start_ns) ?: COMPARE(tasks[x->task].tid, tasks[y->task].tid);
 }
 
 static int longest_first(const void *a, const void *b, void *catalog)
 {
     const struct wait *x = a, *y = b;
-    if (x->duration_ns != y->duration_ns)
-        return x->duration_ns > y->duration_ns ? -1 : 1;
-    return earliest_first(a, b, catalog);
+    return COMPARE(y->duration_ns, x->duration_ns) ?: earliest_first(a, b, catalog);
 }
 
 static string_id host_of(const struct catalog *catalog, const struct wait *wait)

@@ -95,6 +95,10 @@ def test_a_checksum_overrules_the_date(host):
     output = annotate(host)
     assert f"# Source changed since the build: {host.path}/src/annotated.h (" in output
     assert shows_source(output, "!")
+    lines = host.run("lookback annotate -i data work -l --format json").json()["lines"]
+    assert {(line["file"][-2:], line.get("mark")) for line in lines} == {(".h", "!"), (".c", None)}
+    host.run("echo >>src/annotated.c")
+    assert ",!," in host.run("lookback diff data data --annotate work --format csv").stdout
 
 
 @pytest.fixture

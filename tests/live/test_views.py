@@ -53,6 +53,7 @@ def write_recording(host):
                          data_src=KINDS["local-hitm"][0], weight=100, cpu=tid - 7)
     recording.sample(7, 7, 0, 1, raw=words(7 | 7 << 32, 6 * 10**8, len(chain), *chain, 0))
     recording.write(host.path / "data")
+    host.write("piped", recording.pipe_form())
     host.run("mv prog plain")
 
 
@@ -150,6 +151,13 @@ def test_c2c_searches_its_rows(odd):
         terminal.expect("Not found", "Enter / nowhere Enter")
         terminal.expect(r"at 0x\w+0: 3 hardware samples", "/ 33.33% Enter a")
         terminal.expect("status 0", "q q q")
+
+
+def test_the_report_s_tui_reads_a_pipe_once(odd):
+    with Terminal(odd.path) as terminal:
+        terminal.start("mkfifo pipe; cat piped >pipe & lookback report -i pipe -e cpu-clock")
+        terminal.expect(r"x1b\[2J")
+        terminal.expect("status 0", "q")
 
 
 def test_annotate_finds_the_function_with_the_most_memory_samples(odd):
