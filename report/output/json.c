@@ -30,7 +30,7 @@ void json_print_members(json_t *object)
     dump(object, JSON_EMBED);
 }
 
-/* jansson allocates twice for each value that it prints, which doubles the time of a long report.
+/* jansson allocates for each value that it prints, which a long report would feel.
  */
 void json_print_text(const char *text)
 {

@@ -4,18 +4,19 @@
  */
 #pragma once
 
-#include "report/output/csv.h"
+#include <glib.h>
+#include <stdint.h>
 
 enum record_form {
     RECORD_JSON,
-    RECORD_CSV,
+    RECORD_CSV, /* as in RFC 4180; what a spreadsheet would run as a formula gets a ' in front */
     RECORD_CSV_TITLES, /* the fields' names in place of their values */
 };
 
-/* Start from `struct record record = {FORM}`. */
+/* Start from `struct record record = {.form = FORM}`. */
 struct record {
     enum record_form form;
-    struct csv_line line;
+    guint fields;
 };
 
 /* Names and text must be printable. NULL and NAN are null in JSON, and empty in CSV. */

@@ -130,13 +130,13 @@ def shape(screen):
     ("two builds", "", "", r"\? help"),
     ("c2c", "", "Enter", "q back"),
     ("annotate", "--stdio --no-pager", "", "status 0"),
-    ("waits", "--no-pager", "", "status 0"),
+    ("waits", "", "", "status 0"),
 ])
 def test_the_terminal_stays_aligned(odd, view, options, keys, drawn):
     screens = {}
     with Terminal(odd.path) as terminal:
         for locale in LOCALES:
-            terminal.start(f"{under(locale)} lookback {VIEWS[view]} {options}")
+            terminal.start(f"{under(locale)} PAGER=cat lookback {VIEWS[view]} {options}")
             terminal.expect(r"x1b\[2J")
             screens[locale] = terminal.expect(drawn, keys)
     latin = screens.pop(LATIN)
