@@ -1,5 +1,6 @@
 #include "report/html/html.h"
 
+#include "lib/base/error.h"
 #include "lib/base/units.h"
 #include "report/embed.h"
 #include "report/fleet/source.h"
@@ -132,9 +133,19 @@ static gboolean write_page(FILE *out, const json_t *about, struct flame *flame, 
     return TRUE;
 }
 
+/* The event "mem" is never shown beside others. */
+static gboolean check_event(const struct shown_event *first, GError **error)
+{
+    return !g_str_equal(first->name, EVENT_MEM) ||
+           fail_usage(error,
+                      "the event " EVENT_MEM " has no stacks to draw; choose another --format");
+}
+
 gboolean html_write_report(FILE *out, struct profile *profile, GArray *events, GError **error)
 {
     const struct shown_event *shown = (const struct shown_event *)events->data;
+    if (!check_event(shown, error))
+        return FALSE;
     json_t *described = json_array();
     for (guint i = 0; i < events->len; i++) {
         json_t *headers = json_pack("[o]", describe_profile(profile, &shown[i]));
@@ -162,6 +173,8 @@ gboolean html_write_diff(FILE *out, struct profile *before, const struct shown_e
                          struct profile *after, const struct shown_event *after_event,
                          GError **error)
 {
+    if (!check_event(after_event, error))
+        return FALSE;
     json_t *headers = json_pack("[oo]", describe_profile(before, before_event),
                                 describe_profile(after, after_event));
     json_auto_t *about = json_pack("{sb s[o] s[]}", "isDiff", TRUE, "events",

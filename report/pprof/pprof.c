@@ -1,5 +1,6 @@
 #include "report/pprof/pprof.h"
 
+#include "lib/base/error.h"
 #include "lib/base/text.h"
 #include "report/pprof/code.h"
 
@@ -192,6 +193,8 @@ gboolean pprof_write(struct profile *profile, const struct pprof_options *option
     g_autoptr(GArray) events = profile_events(profile, options->events, error);
     if (!events)
         return FALSE;
+    if (options->events && event_is_chosen(EVENT_MEM, options->events))
+        return fail_usage(error, "the event " EVENT_MEM " has no stacks for pprof; use --archive");
     g_autoptr(pprof_output) output = pprof_output_new(fd, error);
     if (!output)
         return FALSE;

@@ -54,7 +54,7 @@ def write_recording(host):
     recording.sample(7, 7, 0, 1, raw=words(7 | 7 << 32, 6 * 10**8, len(chain), *chain, 0))
     recording.write(host.path / "data")
     host.write("piped", recording.pipe_form())
-    host.run("mv prog plain")
+    host.run("mv prog plain; lookback import data -o kept")
 
 
 @pytest.fixture(scope="module")
@@ -163,6 +163,13 @@ def test_the_report_s_tui_reads_a_pipe_once(odd):
 def test_annotate_finds_the_function_with_the_most_memory_samples(odd):
     result = odd.run("lookback annotate -i data -e mem --format json").json()
     assert (result["symbol"], result["events"][0]["samples"]) == (SHOWN, 3)
+
+
+@pytest.mark.parametrize("command", [
+    "report -i data --format html", "diff data data --format html", "export -i kept --pprof -"])
+def test_formats_of_stacks_refuse_memory_samples(odd, command):
+    result = odd.run(f"lookback {command} -e mem", check=False)
+    assert (result.status, result.stdout) == (2, "") and "mem has no stacks" in result.stderr
 
 
 def test_waits_needs_a_state(odd):
