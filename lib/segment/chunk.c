@@ -7,15 +7,18 @@
 
 /* A block's own code table pays for itself from about this size. */
 #define MIN_BLOCK_BYTES 96
-#define ZSTD_LEVEL 7
+#define ZSTD_LEVEL 10
+#define ZSTD_MIN_MATCH 6  /* shorter matches among codes are chance, and cost more than they save \
+                           */
 #define ZSTD_TABLE_LOG 16 /* keeps the compressor under 2 MB, whatever the chunk's size */
 #define ZSTD_WINDOW_LOG 20
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 
 struct payload *payload_new(void)
 {
-    struct payload *payload = g_new(struct payload, 1);
+    struct payload *payload = g_new0(struct payload, 1);
     column_init(&payload->contents);
     payload->breaks = g_array_new(FALSE, FALSE, sizeof(size_t));
     return payload;
@@ -85,7 +88,11 @@ static size_t compress(const struct payload *payload, ZSTD_outBuffer *out)
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, ZSTD_TABLE_LOG);
     ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, ZSTD_TABLE_LOG);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, ZSTD_MIN_MATCH);
     ZSTD_CCtx_setPledgedSrcSize(context, payload->contents.codes->len);
+    if (payload->prefix)
+        ZSTD_CCtx_refPrefix(context, g_bytes_get_data(payload->prefix, NULL),
+                            g_bytes_get_size(payload->prefix));
     ZSTD_inBuffer in = {payload->contents.codes->str, 0, 0};
     for (guint i = 0; i <= payload->breaks->len; i++) {
         gboolean last = i == payload->breaks->len;
@@ -143,14 +150,20 @@ gboolean chunk_is_within_limits(const struct chunk_header *header)
            header->unpacked_size / CHUNK_MAX_RATIO < header->packed_size;
 }
 
-uint8_t *chunk_unpack(const struct chunk_header *header, const void *packed, struct cursor *in)
+uint8_t *chunk_unpack(const struct chunk_header *header, const void *packed, GBytes *prefix,
+                      struct cursor *in)
 {
     size_t frame_size = ZSTD_findFrameCompressedSize(packed, header->packed_size);
     if (ZSTD_isError(frame_size))
         return NULL;
     size_t size = header->unpacked_size, bits_size = header->packed_size - frame_size;
     g_autofree uint8_t *codes = g_malloc(size + bits_size + BITS_PADDING);
-    if (ZSTD_decompress(codes, size, packed, frame_size) != size)
+    g_autoptr(ZSTD_DCtx) context = ZSTD_createDCtx();
+    if (!context)
+        g_error("out of memory");
+    if (prefix)
+        ZSTD_DCtx_refPrefix(context, g_bytes_get_data(prefix, NULL), g_bytes_get_size(prefix));
+    if (ZSTD_decompressDCtx(context, codes, size, packed, frame_size) != size)
         return NULL;
     uint8_t *bits = memcpy(codes + size, (const char *)packed + frame_size, bits_size);
     memset(bits + bits_size, 0, BITS_PADDING);

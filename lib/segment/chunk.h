@@ -9,6 +9,7 @@
 struct payload {
     struct column contents;
     GArray *breaks; /* size_t: where one kind of data ends, and zstd should start a new block */
+    GBytes *prefix; /* borrowed, or NULL: bytes that zstd may refer to as if they came before */
 };
 
 struct payload *payload_new(void);
@@ -32,5 +33,9 @@ gboolean chunk_header_is_intact(const struct segment_header *segment,
 gboolean chunk_payload_is_intact(const struct chunk_header *header, const void *packed);
 gboolean chunk_is_within_limits(const struct chunk_header *header);
 
-/* Points `in` into the bytes that it returns. NULL if the payload is not as its header says. */
-uint8_t *chunk_unpack(const struct chunk_header *header, const void *packed, struct cursor *in);
+/*
+ * Points `in` into the bytes that it returns. NULL if the payload is not as its header says, or
+ * needs a `prefix` and that is NULL.
+ */
+uint8_t *chunk_unpack(const struct chunk_header *header, const void *packed, GBytes *prefix,
+                      struct cursor *in);

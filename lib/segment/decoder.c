@@ -20,6 +20,7 @@ void segment_decoder_free(struct segment_decoder *decoder)
     g_array_unref(decoder->tallies);
     stack_decoder_free(decoder->stacks);
     catalog_free(decoder->catalog);
+    g_bytes_unref(decoder->prefix);
     g_free(decoder);
 }
 
@@ -109,6 +110,8 @@ static void add_entry(struct segment_decoder *decoder, enum stored_table table, 
 static gboolean get_strings(struct segment_decoder *decoder, struct cursor *in)
 {
     struct cursor strings = get_column(in);
+    if (!decoder->prefix && !decoder->lost_entries)
+        decoder->prefix = g_bytes_new(strings.at, MIN(cursor_left(&strings), CHUNK_PREFIX_BYTES));
     while (cursor_left(&strings))
         add_entry(decoder, STORED_STRINGS,
                   catalog_add_string(decoder->catalog, get_string(&strings)));

@@ -14,6 +14,7 @@ struct segment_decoder {
     GArray *sleeps;  /* struct wait, by id */
     GArray *tallies; /* struct tally: those met so far, whose number has a limit */
     struct stack_decoder *stacks;
+    GBytes *prefix; /* the strings of the first catalog chunk; NULL before it, or if it is lost */
     gboolean lost_entries, lost_stacks;
     uint64_t max_lost; /* how many more entries the size of the file can account for */
 };

@@ -21,6 +21,7 @@ void segment_encoder_free(struct segment_encoder *encoder)
     column_clear(&encoder->new_strings);
     stack_encoder_free(encoder->stacks);
     table_clear(&encoder->sleeps);
+    g_bytes_unref(encoder->prefix);
     g_free(encoder);
 }
 
@@ -81,6 +82,10 @@ static void put_new_records(struct segment_encoder *encoder, enum stored_table t
 
 static void put_entries(struct segment_encoder *encoder, struct payload *out)
 {
+    const GString *strings = encoder->new_strings.codes;
+    out->prefix = encoder->prefix;
+    if (!encoder->prefix)
+        encoder->prefix = g_bytes_new(strings->str, MIN(strings->len, CHUNK_PREFIX_BYTES));
     for (int table = 0; table < N_STORED; table++)
         put_number(&out->contents, encoder->stored[table]);
     payload_put_column(out, &encoder->new_strings);

@@ -15,6 +15,8 @@ struct segment_encoder {
     uint32_t highest[N_STORED];
     uint32_t stored[N_STORED]; /* the highest ids that earlier catalog chunks gave */
 
+    GBytes *prefix; /* the strings of the first catalog chunk */
+
     /* The entries numbered since, for the next catalog chunk. */
     struct column new_strings;
     GArray *new_records[N_STORED];

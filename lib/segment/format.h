@@ -15,6 +15,9 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 #define CHUNK_MAX_BYTES (256U << 20)
 #define CHUNK_MAX_RATIO 64
 
+/* Names resemble each other, so later catalog chunks may refer to this much of the first's. */
+#define CHUNK_PREFIX_BYTES (256U << 10)
+
 /* Times and lengths of time stop in the year 2116, so that no sum of two overflows. */
 #define MAX_TIME_NS (INT64_MAX / 2)
 

@@ -88,16 +88,30 @@ void segment_reader_skip_outside(struct segment_reader *reader, int64_t since_ns
         segment_file_summary(reader->file, &summary) && !is_in_range(reader, &summary);
 }
 
+static gboolean decode_entries(struct segment_reader *reader, const struct chunk_header *header,
+                               const void *packed)
+{
+    struct cursor in;
+    GBytes *prefix = reader->decoder->prefix;
+    g_autofree uint8_t *codes = chunk_unpack(header, packed, prefix, &in);
+    /* A chunk whose prefix was lost is lost with it, as the next window will show. */
+    return codes ? decoder_get_entries(reader->decoder, &in) : !prefix;
+}
+
+static gboolean decode_rows(struct segment_reader *reader, const struct chunk_header *header,
+                            const void *packed)
+{
+    struct cursor in;
+    g_autofree uint8_t *codes = chunk_unpack(header, packed, NULL, &in);
+    return codes && decoder_get_rows(reader->decoder, &in, reader->window);
+}
+
 static gboolean decode(struct segment_reader *reader, const struct chunk_header *header,
                        const void *packed, uint64_t end)
 {
-    struct cursor in;
-    g_autofree uint8_t *bytes = chunk_unpack(header, packed, &in);
     reader->decoder->max_lost += (end - reader->size_allowed_for) * CHUNK_MAX_RATIO;
     reader->size_allowed_for = end;
-    if (bytes &&
-        (header->kind == CHUNK_CATALOG ? decoder_get_entries(reader->decoder, &in)
-                                       : decoder_get_rows(reader->decoder, &in, reader->window)))
+    if ((header->kind == CHUNK_CATALOG ? decode_entries : decode_rows)(reader, header, packed))
         return TRUE;
     segment_file_note(reader->file,
                       "skipped the malformed chunk at byte %" PRIu64 " and all after it",

@@ -120,7 +120,7 @@ static struct segment_summary *read_stored(struct segment_file *file)
     if (!packed)
         return NULL;
     struct cursor in;
-    g_autofree uint8_t *bytes = chunk_unpack(&header, packed, &in);
+    g_autofree uint8_t *bytes = chunk_unpack(&header, packed, NULL, &in);
     if (!bytes)
         return NULL;
     g_autoptr(segment_summary) summary = segment_summary_new();

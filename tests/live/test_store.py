@@ -41,9 +41,11 @@ def flipped(segment, offset):
     return bytes(changed)
 
 
-def test_a_segment_of_version_1_still_reads(host):
+@pytest.mark.parametrize("name", ["plain.lbk", "prefixed.lbk"])
+def test_a_segment_of_version_1_still_reads(host, name):
     folder = ROOT / "tests/data/version-1"
-    assert host.run(f"sh -e {folder}/views.sh").stdout == (folder / "expected.txt").read_text()
+    views = host.run(f"sh -e {folder}/views.sh {folder}/{name}")
+    assert views.stdout == (folder / "expected.txt").read_text()
 
 
 def test_a_finished_segment_is_mended(recorded):

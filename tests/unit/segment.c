@@ -298,6 +298,37 @@ static void idle_threads_cost_almost_nothing(void **state)
     assert_in_range(segment_writer_size(r->writer) - size, 0, 250);
 }
 
+static void later_names_are_packed_against_the_first(void **state)
+{
+    struct recording *r = *state;
+    struct event cpu = {catalog_add_string(r->catalog, EVENT_CPU_CLOCK), UNIT_NANOSECONDS, 0};
+    g_autoptr(GString) name = g_string_new(NULL);
+    while (name->len < 2000)
+        g_string_append_c(name, (char)g_rand_int_range(r->random, 'a', 'z'));
+    for (int index = 0; index < 2; index++) {
+        g_autoptr(window) window = random_window(r->random, r->catalog, index, 0);
+        struct count count = {.event = catalog_add_event(r->catalog, &cpu),
+                              .stack =
+                                  stack_from_names(r->catalog, g_string_append_c(name, '2')->str),
+                              .samples = 7};
+        g_array_append_val(window->counts, count);
+        assert_true(segment_writer_append(r->writer, window, FALSE, NULL));
+        g_ptr_array_add(r->expected, window_describe(window, r->catalog));
+        g_array_append_vals(r->sizes, &(uint64_t){segment_writer_size(r->writer)}, 1);
+    }
+    assert_true(size_after(r, 1) - size_after(r, 0) < size_after(r, 0) / 3);
+    g_autoptr(GByteArray) file = contents(r);
+    g_autoptr(segment_reader) intact = reader_of(file, file->len);
+    assert_int_equal(read_exact(r, intact), 2);
+
+    file->data[sizeof(struct segment_header) + 99] ^= 1;
+    g_autoptr(segment_reader) damaged = reader_of(file, file->len);
+    for (int index = 0; index < 2; index++)
+        assert_int_equal(cpu_samples(segment_reader_next(damaged), segment_reader_catalog(damaged)),
+                         7);
+    assert_notes(damaged, "*skipped a damaged chunk*\n*lost read [damaged]");
+}
+
 static void the_summary_is_the_same_open_or_finished(void **state)
 {
     struct recording *r = *state;
@@ -404,6 +435,7 @@ int main(void)
         TEST(lost_entries_keep_the_totals_and_are_never_guessed),
         TEST(a_full_disk_costs_only_the_windows_it_refused),
         TEST(idle_threads_cost_almost_nothing),
+        TEST(later_names_are_packed_against_the_first),
         TEST(the_summary_is_the_same_open_or_finished),
         TEST(names_give_the_start_to_the_millisecond),
         TEST(a_segment_without_windows_is_removed),

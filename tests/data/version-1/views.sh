@@ -1,9 +1,11 @@
 #!/bin/sh
-# The segment here is of format version 1, and is never recorded again: every release must make
-# expected.txt of it. It is five seconds of known_waits and false_atomic in a guest on Linux 6.1.
+# views.sh SEGMENT. The segments here are of format version 1, and are never made again: every
+# release must make expected.txt of each. Both hold the same five seconds of known_waits and
+# false_atomic, in a guest on Linux 6.1. Only prefixed.lbk has chunks that refer to a prefix.
+segment=$1
 view() {
     echo "== $*"
-    lookback "$@" -i "$(dirname "$0")" --comms known_waits,false_atomic 2>/dev/null
+    lookback "$@" -i "$segment" --comms known_waits,false_atomic 2>/dev/null
 }
 
 view report --format folded
