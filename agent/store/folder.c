@@ -73,13 +73,14 @@ void folder_write(const struct folder *folder, const char *name, const char *tex
 }
 
 /* A folder that was already there keeps its owner and mode. */
-static int make_folder(const struct folder *folder, int parent_fd, const char *name,
+static int make_folder(const struct folder *folder, int parent_fd, const char *name, int flags,
                        gboolean *created)
 {
     *created = mkdirat(parent_fd, name, S_IRWXU) == 0;
     if (!*created && errno != EEXIST)
         return -1;
-    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int fd = openat(parent_fd, name,
+                    O_RDONLY | O_DIRECTORY | O_CLOEXEC | (*created ? O_NOFOLLOW : flags));
     if (fd >= 0 && *created)
         give_away(folder, fd, folder->mode);
     return fd;
@@ -115,17 +116,19 @@ static gboolean take_lock(struct folder *folder, GError **error)
 
 static gboolean open_binaries(struct folder *folder, GError **error)
 {
-    folder->binaries_fd = make_folder(folder, folder->fd, FOLDER_BINARIES, &(gboolean){0});
+    folder->binaries_fd =
+        make_folder(folder, folder->fd, FOLDER_BINARIES, O_NOFOLLOW, &(gboolean){0});
     return folder->binaries_fd >= 0 || fail_unwritable(folder->path, error);
 }
 
-static struct folder *open_at_path(const char *path, gboolean single_run, GError **error)
+static struct folder *open_with_flags(const char *path, gboolean single_run, int flags,
+                                      GError **error)
 {
     g_autoptr(folder) folder = g_new0(struct folder, 1);
     folder->path = g_strdup(path);
     folder->lock_fd = folder->binaries_fd = -1;
     choose_readers(folder, single_run);
-    folder->fd = make_folder(folder, AT_FDCWD, path, &folder->is_new);
+    folder->fd = make_folder(folder, AT_FDCWD, path, flags, &folder->is_new);
     if (folder->fd < 0 || faccessat(folder->fd, ".", W_OK, AT_EACCESS) < 0) {
         fail_unwritable(folder->path, error);
         return NULL;
@@ -135,30 +138,25 @@ static struct folder *open_at_path(const char *path, gboolean single_run, GError
     return g_steal_pointer(&folder);
 }
 
-/* As the kernel resolves it, which GLib's g_canonicalize_filename() does not do with "..". */
-static char *real_path_with_parents(const char *path)
-{
-    g_autofree char *for_parent = g_strdup(path), *name = g_path_get_basename(path);
-    const char *parent = dirname(for_parent);
-
-    g_autofree char *real_parent =
-        g_mkdir_with_parents(parent, 0755) == 0 ? realpath(parent, NULL) : NULL;
-    return real_parent ? realpath(path, NULL) ?: g_build_filename(real_parent, name, NULL) : NULL;
-}
-
+/* The kernel resolves the parent: GLib alone would misread a ".." after a symbolic link. */
 struct folder *folder_open(const char *path, gboolean single_run, GError **error)
 {
-    g_autofree char *real_path = real_path_with_parents(path);
+    g_autofree char *copy = g_strdup(path), *name = g_path_get_basename(path);
+    const char *parent = dirname(copy);
+    g_autofree char *real_parent =
+        g_mkdir_with_parents(parent, 0755) == 0 ? realpath(parent, NULL) : NULL;
 
-    if (real_path)
-        return open_at_path(real_path, single_run, error);
-    fail_unwritable(path, error);
-    return NULL;
+    if (!real_parent) {
+        fail_unwritable(path, error);
+        return NULL;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(name, real_parent);
+    return open_with_flags(absolute, single_run, 0, error);
 }
 
 struct folder *folder_open_exactly(const char *path, GError **error)
 {
-    return open_at_path(path, TRUE, error);
+    return open_with_flags(path, TRUE, O_NOFOLLOW, error);
 }
 
 void folder_close(struct folder *folder)

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 struct folder {
-    char *path; /* absolute, and without symbolic links */
+    char *path; /* absolute */
     int fd, lock_fd, binaries_fd;
     uid_t owner;     /* of new files; -1 leaves it */
     gid_t group;     /* likewise */

@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/status/status.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #define OLD_SUFFIX ".old"
@@ -22,7 +23,8 @@ static gboolean move_run(const struct folder *from, const struct folder *to, GEr
     for (guint i = 0; i < files->len; i++) {
         const char *path = g_array_index(files, struct stored_file, i).path;
         if (renameat(from->fd, path, to->fd, path) < 0)
-            return fail_errno(error, "cannot move %s/%s to %s", from->path, path, to->path);
+            return fail(error, "cannot move %s/%s to %s: %s; choose another folder with -o",
+                        from->path, path, to->path, g_strerror(errno));
     }
     if (files->len)
         renameat(from->fd, STATUS_FILE, to->fd, STATUS_FILE);
