@@ -196,7 +196,7 @@ const struct option_row option_rows[] = {
      .most = G_MAXUINT * NS_PER_MS, /* what a GLib timer can count */
      .bare_unit_ns = NS_PER_S, .help = "stop after this long"},
     {"interval", 0, "TIME", SETS(set_duration, interval_ns), "10s", .least = 10 * NS_PER_MS,
-     .most = 3600 * NS_PER_S, .bare_unit_ns = NS_PER_S, .help = "write a window this often"},
+     .most = NS_PER_HOUR, .bare_unit_ns = NS_PER_S, .help = "write a window this often"},
     {"rotate", 0, "TIME", SETS(set_duration, rotate_ns), "10m", .least = 10 * NS_PER_MS,
      .bare_unit_ns = NS_PER_S, .help = "start a new segment this often"},
     {"max-size", 0, "SIZE", SETS(set_size, max_bytes), "1G", .least = 16 * KIB,

@@ -1,6 +1,7 @@
 #include "agent/names/cache.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -131,9 +132,7 @@ static int compare_latest_first(const void *a, const void *b)
     const struct timespec *left = &((const struct listed *)a)->used;
     const struct timespec *right = &((const struct listed *)b)->used;
 
-    if (left->tv_sec != right->tv_sec)
-        return left->tv_sec < right->tv_sec ? 1 : -1;
-    return (left->tv_nsec < right->tv_nsec) - (left->tv_nsec > right->tv_nsec);
+    return COMPARE(right->tv_sec, left->tv_sec) ?: COMPARE(right->tv_nsec, left->tv_nsec);
 }
 
 /* It deletes the drafts that a killed agent left. Names that are not the cache's are left out. */

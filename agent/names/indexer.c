@@ -3,6 +3,7 @@
 #include "agent/names/index_job.h"
 #include "lib/base/error.h"
 #include "lib/base/file_bytes.h"
+#include "lib/base/numbers.h"
 #include "lib/names/binaries.h"
 
 #include <sys/resource.h>
@@ -96,7 +97,7 @@ static int64_t due_us(const struct work *work)
 
 static int compare_due(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
-    return (due_us(a) > due_us(b)) - (due_us(a) < due_us(b));
+    return COMPARE(due_us(a), due_us(b));
 }
 
 static void enqueue_or_finish(struct work *work)

@@ -1,6 +1,7 @@
 #include "agent/names/jit_symbols.h"
 
 #include "agent/names/rooted.h"
+#include "lib/base/numbers.h"
 #include "lib/names/frames.h"
 #include "lib/names/perf_map.h"
 
@@ -145,8 +146,7 @@ void jit_symbols_begin(struct jit_symbols *symbols)
 static int compare_reading(const void *a, const void *b)
 {
     const struct process *left = a, *right = b;
-    return (left->read_in_window > right->read_in_window) -
-           (left->read_in_window < right->read_in_window);
+    return COMPARE(left->read_in_window, right->read_in_window);
 }
 
 /* Over the limit, the maps that were needed longest ago are dropped until next needed. */

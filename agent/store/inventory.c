@@ -1,6 +1,7 @@
 #include "agent/store/inventory.h"
 
 #include "lib/base/auto.h"
+#include "lib/base/numbers.h"
 #include "lib/base/units.h"
 #include "lib/model/folder.h"
 #include "lib/segment/summary.h"
@@ -60,9 +61,7 @@ static void list_files(GArray *files, int folder_fd, gboolean binaries)
 static int compare_age(const void *left, const void *right)
 {
     const struct stored_file *a = left, *b = right;
-    if (a->modified_ns != b->modified_ns)
-        return a->modified_ns < b->modified_ns ? -1 : 1;
-    return strcmp(a->path, b->path);
+    return COMPARE(a->modified_ns, b->modified_ns) ?: strcmp(a->path, b->path);
 }
 
 static void stored_file_clear(void *file)

@@ -2,11 +2,12 @@
 
 #include "agent/clock.h"
 #include "agent/store/inventory.h"
+#include "lib/base/numbers.h"
 #include "lib/base/units.h"
 
 #include <stdlib.h>
 
-#define MINUTE_NS (60 * (int64_t)NS_PER_S)
+#define MINUTE_NS ((int64_t)NS_PER_MINUTE)
 #define LISTING_LIFE_NS (10 * MINUTE_NS)
 #define CLOCK_STEP_NS MINUTE_NS
 /* A clock that is wrongly set far ahead, and is soon put right, must not cost the history. */
@@ -48,7 +49,7 @@ static void watch_clock(struct retention *retention, struct instant now)
 static int compare_age(const void *left, const void *right)
 {
     const struct stored_file *a = left, *b = right;
-    return (a->modified_ns > b->modified_ns) - (a->modified_ns < b->modified_ns);
+    return COMPARE(a->modified_ns, b->modified_ns);
 }
 
 /*

@@ -5,9 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define NS_PER_MINUTE (60 * NS_PER_S)
-#define NS_PER_HOUR (60 * NS_PER_MINUTE)
-#define NS_PER_DAY (24 * NS_PER_HOUR)
 #define MAX_SPELLINGS 5
 
 struct unit {

@@ -1,6 +1,7 @@
 #include "lib/elf/symbol_index.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 #include "lib/elf/symbol_format.h"
 
 #include <string.h>
@@ -58,18 +59,11 @@ static const char *string_at(const struct symbol_index *index, uint32_t at, size
 
 gboolean symbol_index_find(const struct symbol_index *index, uint64_t offset, struct symbol *symbol)
 {
-    uint32_t low = 0, high = index->header.n_ranges;
+    size_t after = FIRST_WHERE(i, 0, index->header.n_ranges, index->ranges[i].start > offset);
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (index->ranges[middle].start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    if (!after)
         return FALSE;
-    const struct symbol_range *range = &index->ranges[low - 1];
+    const struct symbol_range *range = &index->ranges[after - 1];
     if (offset - (range->start - range->lead) >= range->size)
         return FALSE;
     *symbol = (struct symbol){.name = string_at(index, range->name, SYMBOL_NAME_MAX),

@@ -1,6 +1,7 @@
 #include "lib/names/kallsyms.h"
 
 #include "lib/base/error.h"
+#include "lib/base/numbers.h"
 #include "lib/elf/symbol_list.h"
 
 #include <stdio.h>
@@ -43,7 +44,7 @@ static gboolean is_code(const struct line *line)
 static int compare_symbols(const void *a, const void *b)
 {
     const struct symbol *left = a, *right = b;
-    return (left->offset > right->offset) - (left->offset < right->offset);
+    return COMPARE(left->offset, right->offset);
 }
 
 /* A function ends at the next symbol. The last of a module gets the rest of a page and one more. */

@@ -7,14 +7,15 @@
 
 #define MIN_ID_PREFIX 4
 /* How far outside a range to look for the middle of a window that touches it. */
-#define REACH_NS ((int64_t)(86400 * NS_PER_S))
+#define REACH_NS ((int64_t)NS_PER_DAY)
 
-int64_t filter_since_ns(const struct selection *selection)
+/* The times between which the middles of the selected windows lie. */
+static int64_t earliest_ns(const struct selection *selection)
 {
     return MAX(selection->since_ns, 0) - (selection->overlapping ? REACH_NS : 0);
 }
 
-int64_t filter_until_ns(const struct selection *selection)
+static int64_t latest_ns(const struct selection *selection)
 {
     return MIN(selection->until_ns, INT64_MAX - REACH_NS) + (selection->overlapping ? REACH_NS : 0);
 }
@@ -118,8 +119,7 @@ static void and_ids(GString *sql, const char *list, const char *column, const GA
 static void and_entry(GString *sql, const struct selection *selection, const char *column,
                       enum dictionary_kind kind, const GString *conditions)
 {
-    g_autofree char *range =
-        sql_entries_between(filter_since_ns(selection), filter_until_ns(selection));
+    g_autofree char *range = sql_entries_between(earliest_ns(selection), latest_ns(selection));
     if (conditions->len)
         g_string_append_printf(sql, " AND %s GLOBAL IN (SELECT id FROM %s WHERE %s%s)", column,
                                dictionaries[kind].table, range, conditions->str);
@@ -127,8 +127,7 @@ static void and_entry(GString *sql, const struct selection *selection, const cha
 
 char *filter_windows(const struct selection *selection)
 {
-    g_autofree char *hours =
-        sql_windows_between(filter_since_ns(selection), filter_until_ns(selection));
+    g_autofree char *hours = sql_windows_between(earliest_ns(selection), latest_ns(selection));
     GString *sql = g_string_new(hours);
     g_string_append_printf(sql, " AND %s >= toInt64(%" PRId64 ") AND %s < toInt64(%" PRId64 ")",
                            selection->overlapping ? "greatest(end_ns - 1, start_ns)" : SQL_MIDDLE,
@@ -145,8 +144,7 @@ char *filter_windows(const struct selection *selection)
 /* Naming the copies to take, not those to skip, also keeps out one that arrives meanwhile. */
 char *filter_windows_once(const struct selection *selection)
 {
-    g_autofree char *hours =
-        sql_windows_between(filter_since_ns(selection), filter_until_ns(selection));
+    g_autofree char *hours = sql_windows_between(earliest_ns(selection), latest_ns(selection));
     g_autofree char *windows = filter_windows(selection);
     return g_strdup_printf("%s AND copy GLOBAL IN "
                            "(SELECT min(copy) FROM windows WHERE %s GROUP BY segment, sequence)",

@@ -3,10 +3,6 @@
 
 #include "report/input/selection.h"
 
-/* The times between which the middles of the selected windows lie. */
-int64_t filter_since_ns(const struct selection *selection);
-int64_t filter_until_ns(const struct selection *selection);
-
 /* Holds for the rows of `windows` in the time range, of the hosts and labels selected. */
 char *filter_windows(const struct selection *selection);
 

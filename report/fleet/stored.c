@@ -4,7 +4,7 @@
 #include "report/input/time.h"
 
 /* How far back to look for a host's last window, and the least gap worth a word. */
-#define GAP_SEARCH_NS ((int64_t)(30 * 86400 * NS_PER_S))
+#define GAP_SEARCH_NS ((int64_t)(30 * NS_PER_DAY))
 #define GAP_LEAST_NS ((int64_t)NS_PER_S)
 #define GAP_TIME_FORMAT "%F %T %Z"
 

@@ -90,7 +90,7 @@ static inline int64_t middle_of(int64_t start_ns, int64_t end_ns)
 /* The values of the columns `hour`, `day` and `week`. Days count from a Thursday. */
 static inline uint32_t hour_of(int64_t ns)
 {
-    return MAX(ns, 0) / (3600 * NS_PER_S);
+    return MAX(ns, 0) / NS_PER_HOUR;
 }
 
 static inline uint16_t day_of(int64_t ns)

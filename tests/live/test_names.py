@@ -1,5 +1,6 @@
 """Functions get the right names, however a file was linked and whatever then happens to it."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 from harness import ROOT, Host
 from harness.kernels import PACKAGES
+
+pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="recording needs root")
 
 SOURCES = ROOT / "tests/workloads/names"
 FLAGS = f"-O2 -fno-builtin -I{ROOT} {SOURCES}/named.c"
