@@ -52,8 +52,13 @@ INLINE enum user_context arch_start_cursor(struct unwind_cursor *cursor, const s
         return USER_NONE;
     if ((regs->cs & 0xffff) == USER_CS_32)
         return USER_32_BIT;
-    if (!regs->rax && ((regs->orig_rax == __NR_clone && regs->rsi) ||
-                       (regs->orig_rax == __NR_clone3 && shares_memory)))
+    if (regs->rax)
+        return USER_NATIVE;
+    if ((regs->orig_rax == __NR_clone && regs->rsi) ||
+        (regs->orig_rax == __NR_clone3 && shares_memory))
         return USER_NEW_STACK;
+    /* A call that ends in a signal's handler: its third argument is the ucontext, above sp. */
+    if (regs->rdx == regs->rsp + ARCH_WORD)
+        cursor->after_call = false;
     return USER_NATIVE;
 }

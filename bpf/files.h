@@ -168,7 +168,7 @@ INLINE bool mapping_from_vma(struct walk *walk)
     /* Loaders map code privately. A shared mapping is a JIT's second view of its buffer. */
     if (!walk->vma.file || walk->vma.flags & VM_MAYSHARE) {
         if (walk->vma.start == walk->vdso) {
-            mapping->frame_base = (__u64)FILE_VDSO << FRAME_OFFSET_BITS;
+            mapping->frame_base = FILE_FRAME(FILE_VDSO, 0);
             mapping->table = ctl->vdso;
         } else {
             mapping->frame_base = FRAME_JIT | walk->vma.start;
@@ -192,7 +192,7 @@ INLINE bool mapping_from_vma(struct walk *walk)
     } else {
         number = file_add(walk, ctl, &keys);
     }
-    mapping->frame_base = number << FRAME_OFFSET_BITS | walk->vma.offset;
+    mapping->frame_base = FILE_FRAME(number, walk->vma.offset);
     return true;
 }
 

@@ -43,7 +43,7 @@ INLINE __u64 frame_at(struct walk *walk, __u64 address)
         return address;
     if (!mapping_find(walk, address))
         return FILE_UNKNOWN;
-    return walk->mapping.frame_base + address - walk->mapping.start;
+    return mapping_frame(&walk->mapping, address);
 }
 
 INLINE void note_runner(struct task_struct *task)

@@ -70,14 +70,17 @@ VERIFIED_ONCE int stack_step(struct walk *walk, struct stack_record *stack)
     if (address - walk->mapping.start >= walk->mapping.size && !mapping_find(walk, address))
         return UNWIND_NO_MAPPING;
 
-    __u64 frame = walk->mapping.frame_base + address - walk->mapping.start;
+    __u64 frame = mapping_frame(&walk->mapping, address);
     stack->frames[depth] = frame;
     walk->depth = depth + 1;
     walk->hash = hash_add(walk->hash, frame);
     if (at_entry || walk->context == USER_NEW_STACK)
         return UNWIND_DONE;
-    if (walk->context == USER_32_BIT)
+    if (walk->context == USER_32_BIT) {
+        if (frame >> FRAME_OFFSET_BITS == FILE_VDSO)
+            stack->frames[depth] = FILE_FRAME(FILE_VDSO_32, frame & FRAME_OFFSET_MASK);
         return UNWIND_NOT_NATIVE;
+    }
     if (frame != walk->rule_frame && !rule_find(walk, frame))
         return UNWIND_NO_TABLE;
     return unwind_step(&walk->view.cursor, &walk->rule);

@@ -12,11 +12,13 @@
 #define FRAME_JIT (1ULL << 62)
 #define FRAME_OFFSET_BITS 36
 #define FRAME_OFFSET_MASK ((1ULL << FRAME_OFFSET_BITS) - 1)
+#define FILE_FRAME(number, offset) ((__u64)(number) << FRAME_OFFSET_BITS | (offset))
 #define FILE_NUMBERS (1U << (62 - FRAME_OFFSET_BITS))
 
 enum file_number {
     FILE_UNKNOWN,
     FILE_VDSO,
+    FILE_VDSO_32,
     FILE_FIRST, /* BPF numbers the others as it meets them */
 };
 
@@ -70,12 +72,17 @@ struct table_ref {
     struct unwind_header header;
 };
 
-/* A stretch of code. An address in it gives the frame `frame_base + address - start`. */
+/* A stretch of code. */
 struct mapping {
     __u64 start, size;
-    __u64 frame_base;
+    __u64 frame_base; /* the frame at `start` */
     struct table_ref table;
 };
+
+UNWIND_INLINE __u64 mapping_frame(const struct mapping *mapping, __u64 address)
+{
+    return mapping->frame_base + address - mapping->start;
+}
 
 #define MAPPINGS_KEPT 8
 #define STACK_WINDOW_BYTES 1024

@@ -103,7 +103,7 @@ static uint64_t frame_at(const struct copy *copy, uint64_t address)
     for (guint i = 0; i < copy->mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(copy->mappings, struct mapping, i);
         if (address - mapping->start < mapping->size)
-            return mapping->frame_base + address - mapping->start;
+            return mapping_frame(mapping, address);
     }
     return 0;
 }
@@ -129,6 +129,7 @@ struct finishing {
     const struct copy *copy;
     __u64 *frames;
     size_t depth, max_depth;
+    gboolean may_switch; /* the last frame's caller may be on another stack, as in Go */
 };
 
 /* The first frame is the last that BPF recorded. */
@@ -145,7 +146,9 @@ static enum unwind_status add_frame(void *context, uint64_t address, size_t step
             return UNWIND_NO_MAPPING;
         stack->frames[stack->depth++] = frame;
     }
-    *rule = find_rule(stack->copies, stack->frames[stack->depth - 1]);
+    uint64_t last = stack->frames[stack->depth - 1];
+    *rule = find_rule(stack->copies, last);
+    stack->may_switch = *rule && (*rule)->kind == UNWIND_FRAME_POINTER && !(last & FRAME_JIT);
     return UNWIND_MORE;
 }
 
@@ -153,12 +156,16 @@ static enum unwind_status walk(struct copies *copies, struct copy *copy, __u64 *
                                size_t *depth)
 {
     struct stack_copy memory = {copy->address, copy->bytes->data, copy->bytes->len, copy->entry_sp};
-    struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES};
+    struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES, FALSE};
 
     for (size_t i = 0; i < *depth && frames[i] & FRAME_KERNEL; i++)
         stack.max_depth++;
     enum unwind_status status = unwind_walk(&copy->cursor, &memory, add_frame, &stack);
     *depth = stack.depth;
+    /* BPF would have had the memory and the mappings that the copy lacks. */
+    if (status == UNWIND_BAD_MEMORY || status == UNWIND_NO_MAPPING ||
+        (status == UNWIND_NO_RULE && stack.may_switch))
+        return UNWIND_NO_TABLE;
     return status;
 }
 
@@ -168,8 +175,7 @@ enum unwind_status copies_finish(struct copies *copies, struct stack_record *sta
     enum unwind_status status = copy ? walk(copies, copy, stack->frames, depth) : UNWIND_NO_TABLE;
 
     g_hash_table_remove(copies->by_name, GSIZE_TO_POINTER(stack->copy));
-    /* BPF would have had the memory and the mappings that the copy lacks. */
-    return status == UNWIND_BAD_MEMORY || status == UNWIND_NO_MAPPING ? UNWIND_NO_TABLE : status;
+    return status;
 }
 
 static gboolean is_orphan(void *name G_GNUC_UNUSED, void *copy, void *context G_GNUC_UNUSED)

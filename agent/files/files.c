@@ -106,7 +106,7 @@ static GPtrArray *list_by_use(const struct files *files)
     g_hash_table_iter_init(&iter, files->by_number);
     while (g_hash_table_iter_next(&iter, NULL, (void **)&known)) {
         struct file_entry entry;
-        if (known->forgotten || known->file.indexing || known->number == FILE_VDSO)
+        if (known->forgotten || known->file.indexing || known->number < FILE_FIRST)
             continue;
         if (known->used != files->probes->control->tick) {
             if (read_entry(known, known->keys.current, &entry))
@@ -213,11 +213,12 @@ static void submit(struct known_file *known, int fd, int root_fd, gboolean idle)
     indexer_submit(known->files->indexer, &job);
 }
 
-/* Every 64-bit process has the vDSO that this one has. */
+/* Every 64-bit process has the vDSO that this one has. The other kind cannot be read from here. */
 static void add_vdso(struct files *files)
 {
     int fd = running_kernel_open_vdso();
 
+    known_file_new(files, FILE_VDSO_32, g_strdup("[vdso32]"));
     if (fd >= 0)
         submit(known_file_new(files, FILE_VDSO, g_strdup("[vdso]")), fd, -1, FALSE);
 }
@@ -314,7 +315,7 @@ static gboolean age(void *number G_GNUC_UNUSED, void *value, void *context G_GNU
 
     if (known->forgotten)
         return ++known->forgotten > 2;
-    if (known->try_again && !known->file.indexing && known->number != FILE_VDSO)
+    if (known->try_again && !known->file.indexing && known->number >= FILE_FIRST)
         forget(known);
     return FALSE;
 }

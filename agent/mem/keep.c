@@ -60,7 +60,7 @@ GArray *keep_choose(GArray *lines, uint64_t *n_thinned)
 
 static object_id name_data_file(const struct ledger *ledger, const struct mem_value *value)
 {
-    uint64_t place = (uint64_t)value->data_file << FRAME_OFFSET_BITS;
+    uint64_t place = FILE_FRAME(value->data_file, 0);
     object_id id = value->data_file && namer_is_ready(ledger->namer, place)
                        ? namer_object(ledger->namer, place)
                        : 0;

@@ -1,6 +1,7 @@
 """Stacks with known frames, unwound in each kernel."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +79,40 @@ def test_unfinished_stacks_are_kept_marked_and_counted(machine):
     assert folded[("stack_shapes", "[truncated]", "case_corrupt")] >= 10
     header = machine.run("lookback report -g none").stdout
     assert re.search(r"too-deep \d+", header) and re.search(r"unreadable-stack \d+", header)
+
+
+def test_a_handler_that_a_system_call_returns_to(root_host):
+    fill_cache(root_host)
+    folded = record(root_host, "stack_shapes 600 raise", "-F 999")
+    assert folded.through("main", "case_raise", "brief_handler", "do_syscall_64_[k]").total() >= 3
+    assert folded.through("before_handler").total() == 0
+
+
+def test_the_vdso_of_a_32_bit_program_does_not_get_the_names_of_the_other(root_host):
+    root_host.write("old.s", """
+        .globl _start
+        _start: mov (%esp), %eax; lea 8(%esp,%eax,4), %esi  # the environment
+        1: lodsl; test %eax, %eax; jnz 1b
+        2: lodsl; mov %eax, %edx; lodsl; cmp $32, %edx; jne 2b  # AT_SYSINFO
+        mov %eax, %esi; mov $1000000, %edi
+        3: mov $20, %eax; call *%esi; dec %edi; jnz 3b  # getpid
+        mov $1, %eax; xor %ebx, %ebx; int $0x80  # exit
+    """)
+    if root_host.run("gcc -m32 -nostdlib -static old.s -o old; ./old", check=False).status == 126:
+        pytest.skip("this kernel runs no 32-bit programs")
+    record(root_host, "./old", "-F 999")
+    files = root_host.run("lookback report --children -s dso --format json").json()["rows"]
+    assert {row["dso"] for row in files if "vdso" in row["dso"]} == {"[vdso32]"}
+
+
+def test_a_copy_that_lacks_the_goroutines_stack_blames_the_table(root_host):
+    source = Path(__file__).parents[1] / "workloads/names/named.go"
+    result = root_host.run(f"""
+        GOCACHE=$PWD/cache go build -o named {source}
+        lookback record --cache-dir cold -- ./named
+        lookback report -e offcpu-time -g none
+    """)
+    assert "runtime.futex" in result.stdout and "no-rule" not in result.stdout
 
 
 def test_a_stripped_function_is_grouped_by_its_cfi(root_host):

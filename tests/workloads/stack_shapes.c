@@ -76,6 +76,24 @@ FRAME void case_signal(void)
     STAY();
 }
 
+/* A system call returns to its first instruction, which likewise follows other code. */
+void brief_handler(int number);
+__asm__(".text\n"
+        ".type before_handler, @function\n"
+        "before_handler: .cfi_startproc; push %rax; .cfi_def_cfa_offset 16; int3; .cfi_endproc\n"
+        ".size before_handler, .-before_handler\n"
+        ".type brief_handler, @function\n"
+        "brief_handler: .cfi_startproc; ret; .cfi_endproc\n"
+        ".size brief_handler, .-brief_handler\n");
+
+FRAME void case_raise(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = brief_handler}, NULL);
+    FOR_CPU_NS (length_ns)
+        for (int i = 0; i < 50; i++)
+            raise(SIGUSR1);
+}
+
 FRAME void case_vdso(void)
 {
     FOR_CPU_NS (length_ns)
@@ -239,9 +257,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(deep),   CASE(endless), CASE(signal),    CASE(vdso),         CASE(plt),
-                 CASE(kernel), CASE(jit),     CASE(realigned), CASE(dereferenced), CASE(no_cfi),
-                 CASE(thread), CASE(corrupt), CASE(shares),    CASE(wander),       CASE(roam)};
+    } cases[] = {CASE(deep),         CASE(endless), CASE(signal), CASE(vdso),
+                 CASE(plt),          CASE(kernel),  CASE(jit),    CASE(realigned),
+                 CASE(dereferenced), CASE(no_cfi),  CASE(thread), CASE(corrupt),
+                 CASE(shares),       CASE(wander),  CASE(roam),   CASE(raise)};
 
     length_ns = strtoull(argv[1], NULL, 10) * MS;
     for (int i = 2; i < argc; i++)
