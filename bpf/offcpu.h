@@ -21,6 +21,7 @@
 #define PICK_BURST (SAVED_PICKS + PICKS_PER_DOUBLING * (MAX_DOUBLINGS + 1))
 #define LONG_WAIT_BURST 2000
 #define MIN_CELL_NS 20000ULL
+#define STALE_CELLS 8
 
 /* How many times the quantum is doubled on this CPU just now. */
 INLINE __u64 cpu_doublings(const struct cpu_state *cpu, __u64 now_ns)
@@ -45,6 +46,7 @@ INLINE __u64 pool_cell(const struct pool *pool, __u64 doublings)
     return (cell < settings.quantum_ns ? cell : settings.quantum_ns) << doublings;
 }
 
+/* In units of 1,024 ns, so that the product with 32 random bits fits in a word. */
 INLINE __u64 random_below(__u64 limit)
 {
     return (limit >> 10) * bpf_get_prandom_u32() >> 22;
@@ -75,8 +77,8 @@ INLINE bool pool_is_due(const struct pool *pool, __u64 wait_ns, __u64 doublings)
     __u64 position = pool->position_ns + wait_ns;
     __u64 cell = pool_cell(pool, doublings);
 
-    return wait_ns &&
-           (position >= pool->point_ns || wait_ns >= cell || position >= pool->rest_ns + 8 * cell);
+    return wait_ns && (position >= pool->point_ns || wait_ns >= cell ||
+                       position >= pool->rest_ns + STALE_CELLS * cell);
 }
 
 INLINE void pool_add(struct pool *pool, __u64 wait_ns)
@@ -176,8 +178,7 @@ INLINE __u64 thread_last_task(const struct thread *thread, const struct output *
     return thread->last_task_segment == EPOCH_SEGMENT(out->epoch) ? thread->last_task : 0;
 }
 
-/* Who waited: the thread itself or, if it has since left the scope, the thread as it was.
- */
+/* Who waited: the thread itself or, if it has since left the scope, the thread as it was. */
 INLINE __u64 thread_pending_task(struct thread *thread, struct walk *walk, struct task_struct *task)
 {
     if (thread_in_scope(thread, task))

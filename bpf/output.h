@@ -48,7 +48,7 @@ INLINE __u32 output_workspace(const struct output *out, __u32 slots)
 
 INLINE __u64 hash_add(__u64 hash, __u64 value)
 {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+    hash = (hash ^ value) * HASH_MULTIPLIER;
     return hash ^ hash >> 29;
 }
 
@@ -63,11 +63,18 @@ INLINE __u64 *seen_place(__u64 hash)
     return array_element(&seen, (hash >> 32) & settings.seen_mask);
 }
 
-INLINE bool ring_send(void *ring, void *record, __u64 size, bool urgent)
+/* An NMI only tries the ring's lock, and fails while another CPU holds it (kernel/bpf/ringbuf.c).
+ */
+#define RING_TRIES 4
+
+INLINE bool ring_send(void *ring, void *record, __u64 size, bool urgent, int tries)
 {
     bool wake = urgent || bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > settings.ring_watermark;
 
-    return !bpf_ringbuf_output(ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    for (int i = 0; i < tries; i++)
+        if (!bpf_ringbuf_output(ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+            return true;
+    return false;
 }
 
 /* The agent sleeps on unless the record is urgent or the ring is filling. */
@@ -77,8 +84,8 @@ INLINE bool output_send(const struct output *out, enum record_kind kind, struct 
     record->kind = kind;
     record->epoch = out->epoch;
     if (out->slot == SLOT_SAMPLE)
-        return ring_send(&sample_ring, record, size, urgent);
-    return ring_send(&task_ring, record, size, urgent);
+        return ring_send(&sample_ring, record, size, urgent, RING_TRIES);
+    return ring_send(&task_ring, record, size, urgent, 1);
 }
 
 INLINE bool output_is_crowded(const struct output *out)
@@ -96,8 +103,7 @@ INLINE void output_signal(const struct output *out, enum record_kind kind)
     output_send(out, kind, &record, sizeof(record), true);
 }
 
-/* An iterator's output is a byte for each item worked on. The agent reads a few at a time, and
- * empties the ring between reads. */
+/* A byte for each task visited. The agent reads a few at a time, and empties the ring between. */
 INLINE void iterator_pace(struct bpf_iter_meta *meta)
 {
     char byte = 0;

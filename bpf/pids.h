@@ -46,7 +46,7 @@ INLINE __u64 task_process_number(struct task_struct *task)
     struct task_struct *leader = BPF_CORE_READ(task, group_leader);
     __u64 born = BPF_CORE_READ(leader, start_time) + BPF_CORE_READ(task, self_exec_id);
 
-    return born * 0x9e3779b97f4a7c15ULL + BPF_CORE_READ(task, tgid);
+    return born * HASH_MULTIPLIER + BPF_CORE_READ(task, tgid);
 }
 
 INLINE void process_record_fill(struct process_record *record, struct task_struct *task)

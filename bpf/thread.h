@@ -15,6 +15,7 @@ struct pool {
     __u32 segment;
 };
 
+#define ADOPT_TRIES 3
 #define POOLS 3
 #define POOL_INDEX(state) ((state)-THREAD_SLEEPING)
 
@@ -64,13 +65,13 @@ INLINE struct thread *thread_find(struct task_struct *task)
 /* Allocates, so it is never called under a run queue's lock: that could have to wake kswapd. */
 INLINE struct thread *thread_adopt(struct task_struct *task)
 {
-    struct thread *thread =
-        bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    struct thread *thread = NULL;
     struct control *ctl = get_control();
 
-    /* Of two that create it at once, such as a fork and a drain, one fails. */
-    if (!thread)
-        thread = thread_find(task);
+    /* The allocator never waits, and of two that create it at once, a fork and a drain, one fails.
+     */
+    for (int i = 0; i < ADOPT_TRIES && !thread; i++)
+        thread = bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!thread || !ctl) {
         counter_add(COUNTER_LOST_THREADS);
         return NULL;
@@ -139,4 +140,7 @@ INLINE void thread_join_wait(struct thread *thread, struct task_struct *task, __
         return;
     thread_begin_wait(thread, task, state, now_ns);
     thread->began_earlier = true;
+    /* It may have resumed since the test, with no wait to end. */
+    if (task_on_cpu(task))
+        __sync_val_compare_and_swap(&thread->since_ns, now_ns, 0);
 }

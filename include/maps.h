@@ -115,5 +115,5 @@ struct kept_rule {
     struct unwind_rule rule;
 } __attribute__((aligned(32)));
 
-/* The size of bpf/walk.h's struct, which the agent allocates and never reads. */
+/* For bpf/walk.h's struct. With its key and header, an element must fit the allocator's 4 KiB. */
 #define WALK_BYTES 3968

@@ -4,6 +4,7 @@
 
 #include "include/mem_access.h"
 #include "include/mem_recipe.h"
+#include "include/records.h"
 
 struct mem_settings {
     __u32 timer_event; /* the number of cpu-clock among the sampled events */
@@ -45,7 +46,7 @@ struct mem_hot_frame {
 
 static inline __u64 mem_hot_frame_place(__u64 frame)
 {
-    return frame * 0x9e3779b97f4a7c15ULL >> (64 - MEM_HOT_FRAME_BITS);
+    return frame * HASH_MULTIPLIER >> (64 - MEM_HOT_FRAME_BITS);
 }
 
 /* A thread that was sampled lately. */

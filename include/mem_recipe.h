@@ -4,9 +4,7 @@
 
 #include "include/arch_x86_64.h"
 
-#ifndef __bpf__
 #include <linux/types.h>
-#endif
 
 /* Recipes name registers by enum arch_register, or by one of these. */
 enum {
@@ -22,8 +20,7 @@ struct mem_sum {
     __u16 scale;
 };
 
-/* Stands for `factor` times the signed number at `from`: a value that no register holds any more.
- */
+/* Stands for `factor` times the signed number at `from`, which no register holds any more. */
 struct mem_load {
     struct mem_sum from;
     __u16 factor;

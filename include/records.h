@@ -15,6 +15,9 @@
 #define FILE_FRAME(number, offset) ((__u64)(number) << FRAME_OFFSET_BITS | (offset))
 #define FILE_NUMBERS (1U << (62 - FRAME_OFFSET_BITS))
 
+/* 2^64 over the golden ratio: the high bits of a product with it depend on all of the factor's. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
+
 enum file_number {
     FILE_UNKNOWN,
     FILE_VDSO,

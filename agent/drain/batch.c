@@ -3,11 +3,6 @@
 #include "agent/clock.h"
 #include "agent/mem/keep.h"
 
-#include <bpf/bpf.h>
-#include <errno.h>
-
-#define ENTRIES_PER_CALL 1024
-
 G_STATIC_ASSERT((int)THREAD_SLEEPING == STATE_SLEEPING && (int)THREAD_RUNNABLE == STATE_RUNNABLE &&
                 (int)THREAD_UNINTERRUPTIBLE == STATE_UNINTERRUPTIBLE);
 
@@ -41,23 +36,6 @@ void batch_free(struct batch *batch)
     g_array_unref(batch->counts);
     ledger_unref(batch->ledger);
     g_free(batch);
-}
-
-void batch_take_counts(struct batch *batch, const struct bpf_map *map)
-{
-    struct count_key keys[ENTRIES_PER_CALL];
-    struct count_value values[ENTRIES_PER_CALL];
-    uint32_t bucket = 0;
-
-    for (int result = 0; result == 0;) {
-        uint32_t count = ENTRIES_PER_CALL;
-        result = bpf_map_lookup_and_delete_batch(bpf_map__fd(map), &bucket, &bucket, keys, values,
-                                                 &count, NULL);
-        for (uint32_t i = 0; (result == 0 || result == -ENOENT) && i < count; i++) {
-            struct raw_count entry = {keys[i], values[i]};
-            g_array_append_val(batch->counts, entry);
-        }
-    }
 }
 
 /* Off-CPU time keeps its thread's total right even where the budget allowed no stack. */

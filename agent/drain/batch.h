@@ -26,8 +26,5 @@ struct batch *batch_new(struct ledger *ledger, uint64_t start_ns, int64_t wall_o
 void batch_free(struct batch *batch);
 DEFINE_AUTO(batch, batch_free)
 
-/* Moves all of a count map's entries into the batch. */
-void batch_take_counts(struct batch *batch, const struct bpf_map *map);
-
 /* `events` has the catalog's id for each of BPF's event numbers. The ledger must be named. */
 struct window *batch_to_window(const struct batch *batch, const event_id *events);

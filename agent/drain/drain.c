@@ -1,6 +1,7 @@
 #include "agent/drain/drain.h"
 
 #include "agent/clock.h"
+#include "agent/kernel/entries.h"
 #include "agent/kernel/events.h"
 #include "agent/kernel/queries.h"
 
@@ -106,20 +107,20 @@ gboolean drain_close_window(struct drain *drain, gboolean rotate, GError **error
 
     drain->open[!side] = start_next(drain, batch, rotate);
     probes->control->epoch = (EPOCH_SEGMENT(epoch) + batch->ends_segment) << 1 | !side;
-    /* Twice: a record of the new epoch that is still being written holds up those behind it. */
-    probes_quiesce(probes);
-    probes_quiesce(probes);
-    probes_consume(probes);
+    probes_catch_up(probes);
+    batch->ledger_mark = ledger_mark(batch->ledger);
+    /* A stack or task of the new epoch may be in already, and its file or cgroup in the other ring.
+     */
+    probes_catch_up(probes);
 
-    batch_take_counts(batch, side ? probes->programs->maps.counts_odd
-                                  : probes->programs->maps.counts_even);
+    entries_read(side ? probes->programs->maps.counts_odd : probes->programs->maps.counts_even,
+                 TRUE, batch->counts);
     probes->control->counts_used[side] = 0;
     mem_close_epoch(drain->with.mem, side, batch);
     for (int counter = 0; counter < COUNTERS; counter++) {
         batch->counters[counter] = probes_counter(probes, counter) - drain->counters[counter];
         drain->counters[counter] += batch->counters[counter];
     }
-    batch->ledger_mark = ledger_mark(batch->ledger);
     g_queue_push_tail(&drain->closed, g_steal_pointer(&drain->open[side]));
     return ok;
 }

@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-/* The memory for stacks that wait for a table. */
+/* The memory for all the stacks that wait for a table. */
 #define AGENT_COPY_BYTES_PER_CPU (4UL << 20)
 #define MAX_COPY_BYTES (256UL << 20)
 
@@ -115,22 +115,28 @@ static size_t stack_depth(const struct queued *item)
     return (item->size - offsetof(struct stack_record, frames)) / sizeof(uint64_t);
 }
 
-gboolean ledger_is_ready(const struct ledger *ledger, uint64_t mark)
+static gboolean stack_is_ready(const struct ledger *ledger, const struct queued *item)
 {
-    const struct queued *item;
     uint64_t last_file = 0;
 
-    for (size_t offset = 0; (item = next_queued(ledger, &offset, mark));) {
-        if (item->record.kind != RECORD_STACK)
-            continue;
-        if (!copies_are_ready(ledger->copies, item->stack.copy))
+    for (size_t i = 0; i < stack_depth(item); i++) {
+        uint64_t file = item->stack.frames[i] & ~FRAME_OFFSET_MASK;
+        if (file != last_file && !namer_is_ready(ledger->namer, file))
             return FALSE;
-        for (size_t i = 0; i < stack_depth(item); i++) {
-            uint64_t file = item->stack.frames[i] & ~FRAME_OFFSET_MASK;
-            if (file != last_file && !namer_is_ready(ledger->namer, file))
-                return FALSE;
-            last_file = file;
-        }
+        last_file = file;
+    }
+    return copies_are_ready(ledger->copies, item->stack.copy);
+}
+
+/* This is asked each time a file has been indexed, so it goes on from where it stopped. */
+gboolean ledger_is_ready(struct ledger *ledger, uint64_t mark)
+{
+    const struct queued *item;
+
+    for (size_t offset = ledger->n_ready_bytes; (item = next_queued(ledger, &offset, mark));) {
+        if (item->record.kind == RECORD_STACK && !stack_is_ready(ledger, item))
+            return FALSE;
+        ledger->n_ready_bytes = offset;
     }
     return TRUE;
 }
@@ -189,6 +195,7 @@ void ledger_name(struct ledger *ledger, uint64_t mark)
     g_byte_array_unref(ledger->queue);
     ledger->queue = rest;
     ledger->n_named_bytes += offset;
+    ledger->n_ready_bytes = 0;
     copies_rest(ledger->copies);
 }
 

@@ -14,6 +14,7 @@ struct ledger {
     struct containers *containers;
     GByteArray *queue;      /* stack and task records, each after its size */
     uint64_t n_named_bytes; /* taken off the queue so far */
+    size_t n_ready_bytes;   /* at the queue's start, that wait for no file */
     GHashTable *ids;        /* from hashes of stacks and tasks */
     struct copies *copies;
     GHashTable *statuses;     /* by hash, of the stacks that were finished from a copy */
@@ -30,7 +31,7 @@ void ledger_define(struct ledger *ledger, const struct record *record, size_t si
 
 /* Stands for all that has been defined so far. */
 uint64_t ledger_mark(const struct ledger *ledger);
-gboolean ledger_is_ready(const struct ledger *ledger, uint64_t mark);
+gboolean ledger_is_ready(struct ledger *ledger, uint64_t mark);
 /* Names all up to the mark. Call between namer_begin() and namer_end(). */
 void ledger_name(struct ledger *ledger, uint64_t mark);
 

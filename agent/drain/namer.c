@@ -16,13 +16,19 @@ static void close_index(void *index)
         symbol_index_free(index);
 }
 
+/* g_direct_hash() would drop the file's number, and the builds of a program share their offsets. */
+static guint hash_frame(const void *frame)
+{
+    return GPOINTER_TO_SIZE(frame) * HASH_MULTIPLIER >> 32;
+}
+
 struct namer *namer_new(const struct name_sources *sources, struct catalog *catalog)
 {
     struct namer *namer = g_new(struct namer, 1);
 
     namer->sources = *sources;
     namer->catalog = catalog;
-    namer->frames = g_hash_table_new(NULL, NULL);
+    namer->frames = g_hash_table_new(hash_frame, NULL);
     namer->indexes = g_hash_table_new_full(NULL, NULL, NULL, close_index);
     return namer;
 }

@@ -9,8 +9,11 @@
 
 /* A file has two entries in the map, and BPF needs room for those that it is about to announce. */
 #define MAX_FILES (FILE_ENTRIES / 2 * 3 / 4)
+#define FORGET_ONE_IN 4
 /* A file is not evicted for another's table until it has gone unused for this many drains. */
 #define IDLE_TICKS 2
+/* The window that is open when a file is forgotten is named within this many ticks. */
+#define FORGOTTEN_TICKS 2
 
 struct known_file {
     struct file file;
@@ -257,7 +260,7 @@ void files_add(struct files *files, const struct file_record *record)
     }
     if (files->n_in_kernel >= MAX_FILES) {
         g_autoptr(GPtrArray) list = list_by_use(files);
-        for (guint i = 0; i < list->len / 4; i++)
+        for (guint i = 0; i < list->len / FORGET_ONE_IN; i++)
             forget(list->pdata[i]);
     }
 
@@ -314,7 +317,7 @@ static gboolean age(void *number G_GNUC_UNUSED, void *value, void *context G_GNU
     struct known_file *known = value;
 
     if (known->forgotten)
-        return ++known->forgotten > 2;
+        return ++known->forgotten > FORGOTTEN_TICKS;
     if (known->try_again && !known->file.indexing && known->number >= FILE_FIRST)
         forget(known);
     return FALSE;

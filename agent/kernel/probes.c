@@ -22,11 +22,15 @@
 /* At the rates of `record`, copies of stacks fill a small ring in a few time slices. */
 #define AGENT_MIN_RING (512 * KIB)
 #define RECORD_MIN_RING (4 * MIB)
+/* The set of hashes sent has a place for each sample of this long. */
+#define SEEN_SECONDS 60
 #define LONG_WAITS_PER_SAMPLE 4
 /* Stacks of short waits would otherwise be most of what an always-on agent writes. */
 #define AGENT_SAMPLES_PER_PICK 5
 #define MIN_STACKS_PER_S 49U
 #define MAX_STACKS_PER_S 999U
+#define POLL_US 50
+#define MAX_REFILL_POLLS 2000
 
 /* Or libbpf would search the modules for a type that this kernel lacks, and need CAP_SYS_ADMIN. */
 const struct bpf_object_open_opts probes_open_options = {
@@ -59,7 +63,7 @@ static void size_maps(struct probes *probes, const struct options *options)
                      options->record ? RECORD_MIN_COUNTS : AGENT_MIN_COUNTS, 64 * KIB);
     uint32_t ring = power_of_two(per_second * TYPICAL_STACK_BYTES,
                                  options->record ? RECORD_MIN_RING : AGENT_MIN_RING, 32 * MIB);
-    uint32_t seen = power_of_two(per_second * 60, 32 * KIB, MIB);
+    uint32_t seen = power_of_two(per_second * SEEN_SECONDS, 32 * KIB, MIB);
 
     settings->crowded_counts = counts / 4 * 3;
     settings->ring_watermark = ring / 4;
@@ -121,10 +125,10 @@ static int allocate_walks(struct probes *probes)
     for (uint32_t index = 0; index < bpf_map__max_entries(walks);) {
         if (bpf_map_update_elem(bpf_map__fd(walks), &index, walk, BPF_ANY) == 0)
             index++;
-        else if (errno != ENOMEM || ++failures > 1000)
+        else if (errno != ENOMEM || ++failures > MAX_REFILL_POLLS)
             return -1;
         else
-            g_usleep(100);
+            g_usleep(POLL_US);
     }
     return 0;
 }
@@ -192,12 +196,16 @@ static gboolean attach_resume(struct probes *probes, GError **error)
                 g_strerror(errno));
 }
 
+gboolean probes_identify(const struct probes *probes, const void *address)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address));
+
+    return bpf_prog_test_run_opts(bpf_program__fd(probes->programs->progs.identify), &run) == 0;
+}
+
 static gboolean learn_pid_namespace(struct probes *probes, GError **error)
 {
-    uint64_t no_address = 0;
-    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &no_address, .ctx_size_in = sizeof(no_address));
-
-    return bpf_prog_test_run_opts(bpf_program__fd(probes->programs->progs.identify), &run) == 0 ||
+    return probes_identify(probes, NULL) ||
            preflight_explain_refusal("run a BPF program", errno, error);
 }
 
@@ -292,9 +300,17 @@ void probes_quiesce(const struct probes *probes)
         for (int slot = 0; slot < SLOTS; slot++) {
             uint64_t sequence = probes->cpus[cpu].sequence[slot];
             while (sequence % 2 && probes->cpus[cpu].sequence[slot] == sequence)
-                g_usleep(20);
+                g_usleep(POLL_US);
         }
     }
+}
+
+void probes_catch_up(struct probes *probes)
+{
+    /* Twice: a record that a later program is still writing holds up those behind it. */
+    probes_quiesce(probes);
+    probes_quiesce(probes);
+    probes_consume(probes);
 }
 
 uint64_t probes_counter(const struct probes *probes, enum counter counter)

@@ -49,6 +49,11 @@ void probes_consume(struct probes *probes);
 
 /* Returns when every program that was running at the call has ended. */
 void probes_quiesce(const struct probes *probes);
+/* Also consumes all that those programs, and any before them, have sent. */
+void probes_catch_up(struct probes *probes);
+
+/* Sets the control's `identified` for the file that this process has mapped at `address`. */
+gboolean probes_identify(const struct probes *probes, const void *address);
 
 /* The sum over all CPUs since the start. */
 uint64_t probes_counter(const struct probes *probes, enum counter counter);

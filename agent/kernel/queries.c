@@ -45,13 +45,11 @@ gboolean query_tasks(struct probes *probes, enum task_pass pass, uint64_t start_
 gboolean query_file_keys(struct probes *probes, int fd, struct file_keys *keys)
 {
     void *mapped = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
-    uint64_t address = (uintptr_t)mapped;
-    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address));
 
     if (mapped == MAP_FAILED)
         return FALSE;
-    int result = bpf_prog_test_run_opts(bpf_program__fd(probes->programs->progs.identify), &run);
+    gboolean identified = probes_identify(probes, mapped);
     munmap(mapped, 1);
     *keys = probes->control->identified;
-    return result == 0;
+    return identified;
 }

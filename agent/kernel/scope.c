@@ -101,10 +101,13 @@ gboolean scope_resolve(const struct options *options, struct settings *settings,
     for (guint i = 0; i < options->pids->len; i++) {
         pid_t pid = g_array_index(options->pids, pid_t, i);
         auto_fd int process = pidfd_open(pid, 0);
-        if (process < 0)
-            return fail(error, "--pid %d: %s", pid,
-                        errno == ESRCH ? "no such process"
-                                       : "not a process; for a thread, give its process's id");
+        if (process >= 0)
+            continue;
+        if (errno == ESRCH)
+            return fail(error, "--pid %d: no such process", pid);
+        if (errno == EINVAL || errno == ENOENT)
+            return fail(error, "--pid %d: not a process; for a thread, give its process's id", pid);
+        return fail_errno(error, "--pid %d: cannot open the process", pid);
     }
     settings->scope = options->pids->len || scope_is_command(options) ? SCOPE_PIDS : SCOPE_HOST;
     return TRUE;

@@ -2,32 +2,9 @@
 
 #include "lib/model/data_source.h"
 
-#include <bpf/bpf.h>
-#include <errno.h>
-
-#define ENTRIES_PER_CALL 256
 /* A thread that finds a line contended less often than this has met a hand-over, not a fight. */
 #define CONTENDED_ONE_IN 20
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-GArray *accesses_read(const struct bpf_map *map, gboolean take)
-{
-    GArray *accesses = g_array_new(FALSE, FALSE, sizeof(struct raw_access));
-    struct mem_key keys[ENTRIES_PER_CALL];
-    struct mem_value values[ENTRIES_PER_CALL];
-    uint32_t bucket = 0;
-
-    for (int result = 0; result == 0;) {
-        uint32_t count = ENTRIES_PER_CALL;
-        result = (take ? bpf_map_lookup_and_delete_batch : bpf_map_lookup_batch)(
-            bpf_map__fd(map), &bucket, &bucket, keys, values, &count, NULL);
-        for (uint32_t i = 0; (result == 0 || result == -ENOENT) && i < count; i++) {
-            struct raw_access access = {keys[i], values[i]};
-            g_array_append_val(accesses, access);
-        }
-    }
-    return accesses;
-}
 
 static struct line_id line_of(const struct raw_access *access)
 {

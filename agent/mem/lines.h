@@ -3,8 +3,8 @@
 
 #include "include/mem_maps.h"
 
-#include <bpf/libbpf.h>
 #include <glib.h>
+#include <stdint.h>
 
 struct raw_access {
     struct mem_key key;
@@ -27,9 +27,6 @@ struct raw_line {
     uint64_t samples, period; /* watchpoint hits are not samples */
     uint64_t cost;            /* contended samples, or loads from another core's cache */
 };
-
-/* An array of struct raw_access. With `take`, the map is emptied. */
-GArray *accesses_read(const struct bpf_map *map, gboolean take);
 
 /* An array of struct raw_line that points into `accesses`, which it sorts. */
 GArray *lines_group(GArray *accesses);

@@ -1,6 +1,7 @@
 #include "agent/mem/mem.h"
 
 #include "agent/clock.h"
+#include "agent/kernel/entries.h"
 #include "agent/kernel/events.h"
 #include "agent/kernel/preflight.h"
 #include "agent/kernel/sampler.h"
@@ -20,8 +21,7 @@
 #define SAMPLES_PER_TICK 200
 #define TICK_MS_MIN 100U
 #define TICK_MS_MAX 10000U
-/* The first ticks come sooner, for short runs. A command that ends before the first pays nothing.
- */
+/* The first ticks come sooner, for short runs. A command that ends before them pays nothing. */
 #define FIRST_TICK_MS 100U
 
 #define RECIPES_MAX 4096
@@ -136,9 +136,14 @@ static gboolean load_estimates(struct mem *mem, GError **error)
     return TRUE;
 }
 
-static const struct bpf_map *accesses_map(const struct mem *mem, uint32_t side)
+/* An array of struct raw_access. With `take`, the map is emptied. */
+static GArray *read_accesses(const struct mem *mem, uint32_t side, gboolean take)
 {
-    return side ? mem->programs->maps.accesses_odd : mem->programs->maps.accesses_even;
+    GArray *accesses = g_array_new(FALSE, FALSE, sizeof(struct raw_access));
+
+    entries_read(side ? mem->programs->maps.accesses_odd : mem->programs->maps.accesses_even, take,
+                 accesses);
+    return accesses;
 }
 
 static gboolean consider_watching(struct mem *mem)
@@ -148,7 +153,7 @@ static gboolean consider_watching(struct mem *mem)
     gboolean started = FALSE;
 
     if (state->used[side] && allowance_has_room(&mem->watches)) {
-        g_autoptr(GArray) accesses = accesses_read(accesses_map(mem, side), FALSE);
+        g_autoptr(GArray) accesses = read_accesses(mem, side, FALSE);
         g_autoptr(GArray) lines = lines_group(accesses);
         lines_rank(lines);
         started = watcher_consider(mem->watcher, lines, clock_now_ns() - mem->window_start_ns);
@@ -271,7 +276,7 @@ void mem_close_epoch(struct mem *mem, uint32_t side, struct batch *batch)
         return;
 
     struct mem_state *state = &mem->programs->bss->mem_state;
-    g_autoptr(GArray) accesses = accesses_read(accesses_map(mem, side), TRUE);
+    g_autoptr(GArray) accesses = read_accesses(mem, side, TRUE);
     g_autoptr(GArray) lines = lines_group(accesses);
     state->used[side] = 0;
     batch->thinned_accesses = __atomic_exchange_n(&state->thinned, 0, __ATOMIC_RELAXED);

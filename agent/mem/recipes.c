@@ -1,5 +1,7 @@
 #include "agent/mem/recipes.h"
 
+#include "lib/base/sort.h"
+
 #include <bpf/bpf.h>
 
 /* A request is worth its child for a frame with this many samples. */
@@ -41,13 +43,6 @@ static void on_reply(void *context, GBytes *reply)
     }
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* 0 if there is none. Frames of files that cannot be decoded give up their places. */
 static uint64_t hottest_frame(const struct recipe_supply *supply)
 {
@@ -81,7 +76,7 @@ static GArray *frames_beside(const struct recipe_supply *supply, uint64_t frame)
                 g_array_append_val(frames, hot.frame);
         }
     }
-    g_array_sort(frames, compare_numbers);
+    sort_by_leading_key(frames, sizeof(uint64_t));
     return frames;
 }
 

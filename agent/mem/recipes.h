@@ -1,5 +1,4 @@
-/* Gets recipes for the code that is being sampled from the confined child, and gives them to BPF.
- */
+/* Asks the confined child for the recipes of the code being sampled, and gives them to BPF. */
 #pragma once
 
 #include "agent/drain/namer.h"

@@ -3,6 +3,8 @@
 
 #include "agent/mem/lines.h"
 
+#include <bpf/libbpf.h>
+
 struct watcher;
 
 /* All is borrowed. A line is watched again after `pause_ns` at first, and then ever more rarely. */

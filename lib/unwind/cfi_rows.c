@@ -1,6 +1,6 @@
 /*
  * Runs each CFI program once (DWARF 5, section 6.4.2). libdw would run it again for every row, and
- * a new process has truncated stacks until its table is ready.
+ * a new program's stacks are copied until its table is ready.
  */
 #include "lib/unwind/cfi_rows.h"
 

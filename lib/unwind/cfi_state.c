@@ -37,8 +37,7 @@ struct place place_from_expression(struct byte_reader expression)
 
 /*
  * Three shapes occur: the linker's, for a PLT, "sp + 8 + ((pc & 15) >= N) << 3"; the compiler's,
- * for a realigned stack, "*(bp - N)"; and OpenSSL's "*(sp + N + 8 * index) + 8", with or without
- * index.
+ * for a realigned stack, "*(bp - N)"; and OpenSSL's "*(sp + N [+ 8 * index]) + 8".
  */
 static bool set_cfa_from_expression(struct byte_reader expression, struct unwind_rule *rule)
 {

@@ -51,8 +51,7 @@ static void add_plt(struct rows *rows, const struct elf_file *file, struct code_
     rows_end_pass(rows);
 }
 
-/* The byte before counts too: a handler "returns" here, and a return address is looked up less 1.
- */
+/* The byte before counts too: a handler "returns" here, and return addresses are taken less 1. */
 void rows_add_signal_returns(struct rows *rows, const struct elf_file *file,
                              struct code_range range)
 {

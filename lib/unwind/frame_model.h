@@ -1,5 +1,4 @@
-/* What is known of a function's stack frame before an instruction, and how instructions alter it.
- */
+/* What is known of a function's stack frame before an instruction, and how that alters it. */
 #pragma once
 
 #include "include/unwind_table.h"

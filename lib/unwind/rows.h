@@ -23,8 +23,7 @@ static inline struct unwind_rule rule_of_kind(enum unwind_kind kind)
                                 .return_register = UNWIND_NO_REGISTER};
 }
 
-/* Gives file offsets [start, end) a rule. Within a pass, what lies before an earlier `end` stays.
- */
+/* Gives file offsets [start, end) a rule. In a pass, what lies before an earlier `end` stays. */
 void rows_add(struct rows *rows, uint32_t start, uint32_t end, const struct unwind_rule *rule);
 
 /* The pass's rules now apply wherever earlier passes gave none. */
