@@ -211,6 +211,7 @@ struct task_struct {
     char comm[16];
     struct fs_struct *fs;
     struct signal_struct *signal;
+    unsigned long sas_ss_sp, sas_ss_size;
     struct css_set *cgroups;
 };
 

@@ -3,37 +3,110 @@
  * For a stack that runs through a file whose table is still on its way. The agent gets a copy of
  * the stack, with the mapping of every word in it that points to code, and finishes the walk when
  * the tables are there. Looking those words up also announces all the other files on the stack.
+ *
+ * The copy goes on to one more stack: from an alternate signal stack to the interrupted code's, or
+ * where the frame pointers lead, as they do from Go's scheduler to a goroutine. A wrong link only
+ * wastes a copy, since the agent walks by the tables.
  */
 #pragma once
 
 #include "bpf/stack_window.h"
 
 #define MAX_COPY_BYTES (64 * 1024ULL)
-#define MAX_COPY_STEPS (MAX_COPY_BYTES / STACK_WINDOW_BYTES + 1)
+#define MAX_COPY_STEPS (2 * (MAX_COPY_BYTES / STACK_WINDOW_BYTES + 3))
 #define MAX_COPY_LOOKUPS 256
 #define COPY_SPACING_NS 2000000
 #define COPY_BURST 500
 #define LOWEST_CODE 0x10000
 #define HIGHEST_CODE (1ULL << 47)
+#define NO_LINK (~0ULL)
 
 /* Most words point to data. The last few stretches known to hold no code spare their look-ups. */
+INLINE bool points_to_code(struct walk *walk, __u64 word)
+{
+    struct copy_progress *progress = &walk->progress;
+
+    if (word < LOWEST_CODE || word >= HIGHEST_CODE)
+        return false;
+    for (int i = 0; i < DATA_RANGES; i++)
+        if (word - progress->data[i].start < progress->data[i].size)
+            return false;
+    if (mapping_find(walk, word))
+        return true;
+    progress->data[progress->lookups++ % DATA_RANGES] =
+        (struct range){walk->vma.start, walk->vma.end - walk->vma.start};
+    return false;
+}
+
+/* A link is the sp in a signal's ucontext, or a saved bp below a return address. */
+INLINE void link_follow(struct stack_link *link, __u64 address, __u64 word, bool is_code)
+{
+    if (!link->signal_stack) {
+        if (address == link->at + ARCH_WORD)
+            link->at = link->target = is_code ? link->previous : 0;
+    } else if (address == link->at) {
+        link->target = word;
+    } else if (word == link->signal_stack && !link->previous && address > link->at) {
+        link->at = address - ARCH_SIGNAL_STACK_OFFSET + ARCH_SIGNAL_SP_OFFSET;
+    }
+    link->previous = word;
+}
+
 static long copy_word(__u64 index, struct walk **argument)
 {
     struct walk *walk = *argument;
-    struct copy_progress *progress = &walk->progress;
 
-    if (index >= STACK_WINDOW_BYTES / ARCH_WORD || progress->lookups >= MAX_COPY_LOOKUPS)
+    if (index >= STACK_WINDOW_BYTES / ARCH_WORD || walk->progress.lookups >= MAX_COPY_LOOKUPS)
         return 1;
     __u64 word = walk->view.window[index];
-    if (word < LOWEST_CODE || word >= HIGHEST_CODE)
-        return 0;
-    for (int i = 0; i < DATA_RANGES; i++)
-        if (word - progress->data[i].start < progress->data[i].size)
-            return 0;
-    if (!mapping_find(walk, word))
-        progress->data[progress->lookups++ % DATA_RANGES] =
-            (struct range){walk->vma.start, walk->vma.end - walk->vma.start};
+    link_follow(&walk->progress.link, walk->view.window_start + index * ARCH_WORD, word,
+                points_to_code(walk, word));
     return 0;
+}
+
+/* Aims the copy at the stack above `sp`. Returns false if there is none. */
+VERIFIED_ONCE int copy_from(struct walk *walk, __u64 sp)
+{
+    if (!walk || !vma_find(walk, sp))
+        return false;
+    struct copy_progress *progress = &walk->progress;
+    __u64 start = (sp - ARCH_RED_ZONE) & ~(STACK_WINDOW_BYTES - 1ULL);
+    __u64 end = walk->vma.end - sp > MAX_COPY_BYTES ? sp + MAX_COPY_BYTES : walk->vma.end;
+
+    progress->sp = sp;
+    progress->next = start < walk->vma.start ? walk->vma.start : start;
+    progress->end =
+        sp < walk->view.entry_sp && walk->view.entry_sp < end ? walk->view.entry_sp : end;
+    return true;
+}
+
+INLINE void link_begin(struct walk *walk)
+{
+    struct task_struct *task = (struct task_struct *)walk->task;
+    struct copy_progress *progress = &walk->progress;
+    struct range other = {BPF_CORE_READ(task, sas_ss_sp), BPF_CORE_READ(task, sas_ss_size)};
+
+    if (progress->sp - other.start >= other.size) {
+        progress->link.at = walk->view.cursor.registers[ARCH_BP];
+        return;
+    }
+    progress->link.signal_stack = other.start;
+    if (other.start + other.size < progress->end)
+        progress->end = other.start + other.size;
+}
+
+/* Frame pointers are followed on the second stack too, and end its copy where they end. */
+INLINE bool link_take(struct walk *walk)
+{
+    struct stack_link *link = &walk->progress.link;
+
+    if (link->taken || !link->target)
+        return false;
+    if (link->signal_stack)
+        link->at = NO_LINK;
+    link->signal_stack = 0;
+    link->taken = true;
+    return copy_from(walk, link->target);
 }
 
 /* Returns whether the walk, which has just stopped, should be followed by calls to copy_step(). */
@@ -45,38 +118,37 @@ VERIFIED_ONCE int copy_begin(struct walk *walk)
         walk->mapping.table.state != TABLE_AWAITED || output_is_crowded(&walk->out))
         return false;
     __u64 now_ns = bpf_ktime_get_ns();
-    __u64 sp = walk->view.cursor.registers[ARCH_SP];
     if (walk->out.slot != SLOT_AGENT &&
         !budget_take(&cpu->spent_until_ns[BUDGET_COPIES], now_ns, COPY_SPACING_NS, COPY_BURST))
         return false;
-    if (!vma_find(walk, sp))
+    walk->progress = (struct copy_progress){0};
+    if (!copy_from(walk, walk->view.cursor.registers[ARCH_SP]))
         return false;
-
-    __u64 start = (sp - ARCH_RED_ZONE) & ~(STACK_WINDOW_BYTES - 1ULL);
-    __u64 end = walk->vma.end - sp > MAX_COPY_BYTES ? sp + MAX_COPY_BYTES : walk->vma.end;
-    walk->progress = (struct copy_progress){
-        .next = start < walk->vma.start ? walk->vma.start : start,
-        .end = sp < walk->view.entry_sp && walk->view.entry_sp < end ? walk->view.entry_sp : end,
-    };
+    link_begin(walk);
     if (!walk->priming)
         walk->view.copy = hash_add(hash_add(settings.secret, now_ns), walk->task) | 1;
     return true;
 }
 
-/* Sends one window's worth. Returns whether there is more. */
+/* Sends one window's worth, or moves to the second stack. Returns whether there is more. */
 VERIFIED_ONCE int copy_step(struct walk *walk)
 {
-    if (!walk || walk->progress.next >= walk->progress.end)
+    if (!walk || (walk->progress.link.taken && !walk->progress.link.at))
         return false;
+    struct copy_progress *progress = &walk->progress;
     struct walk *argument = walk;
 
-    /* The red zone may lie in a page that was never touched. */
-    if (!window_fill(walk, walk->progress.next, STACK_WINDOW_BYTES)) {
-        walk->progress.next += STACK_WINDOW_BYTES;
-        return walk->progress.next <= walk->view.cursor.registers[ARCH_SP];
+    if (progress->next >= progress->end)
+        return link_take(walk);
+    bool filled = window_fill(walk, progress->next, STACK_WINDOW_BYTES);
+    progress->next += STACK_WINDOW_BYTES;
+    if (!filled) {
+        /* The red zone may lie in a page that was never touched. */
+        if (progress->next > progress->sp)
+            progress->next = progress->end;
+        return true;
     }
     bpf_loop(STACK_WINDOW_BYTES / ARCH_WORD, copy_word, &argument, 0);
-    walk->progress.next += STACK_WINDOW_BYTES;
     return walk->priming ||
            output_send(&walk->out, RECORD_COPY, &walk->view.record, sizeof(walk->view), false);
 }

@@ -18,8 +18,18 @@ struct range {
     __u64 start, size;
 };
 
+/* The search of a copy for the way to a second stack. See stack_copy.h. */
+struct stack_link {
+    __u64 signal_stack; /* its address, while the copy is of it */
+    __u64 at;           /* the address of the next link */
+    __u64 previous;     /* the word before the one in hand */
+    __u64 target;       /* where the last link led, or 0 */
+    __u64 taken;        /* the copy is now of the second stack */
+};
+
 struct copy_progress {
-    __u64 next, end;
+    __u64 sp, next, end;
+    struct stack_link link;
     __u64 lookups;
     struct range data[DATA_RANGES];
 };

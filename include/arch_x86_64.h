@@ -29,7 +29,11 @@ enum arch_register {
 
 /* In a signal's return trampoline, sp points to a ucontext; its saved registers start here. */
 #define ARCH_SIGNAL_REGISTERS_OFFSET 40
-/* Their order in struct sigcontext (asm/sigcontext.h). The instruction pointer follows them. */
+#define ARCH_SIGNAL_SP_OFFSET (ARCH_SIGNAL_REGISTERS_OFFSET + (ARCH_REGISTERS - 1) * ARCH_WORD)
+/* Before them, after a null word, lies the address of the thread's alternate signal stack. */
+#define ARCH_SIGNAL_STACK_OFFSET 16
+/* The registers' order in struct sigcontext (asm/sigcontext.h). The instruction pointer follows
+ * them. */
 #define ARCH_SIGNAL_REGISTER_ORDER                                                             \
     {                                                                                          \
         ARCH_R8, ARCH_R9, ARCH_R10, ARCH_R11, ARCH_R12, ARCH_R13, ARCH_R14, ARCH_R15, ARCH_DI, \

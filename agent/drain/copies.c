@@ -6,12 +6,14 @@
 /* A stack's record follows its copy at once, but its window may wait long behind others. */
 #define ORPHAN_AFTER_US (300 * G_TIME_SPAN_SECOND)
 
+#define STACKS_PER_COPY 2
+
 struct copy {
     struct copies *owner;
     struct unwind_cursor cursor;
-    uint64_t entry_sp;
-    uint64_t address; /* of `bytes` */
     GByteArray *bytes;
+    struct stack_copy stacks[STACKS_PER_COPY]; /* their `bytes` are set for the walk */
+    unsigned last;                             /* the one that is arriving */
     GArray *mappings;
     uint64_t n_mappings_seen;
     gint64 arrived_us;
@@ -52,6 +54,18 @@ void copies_free(struct copies *copies)
     g_free(copies);
 }
 
+/* Counts a window into the stack that it continues, or begins the next. */
+static gboolean extend(struct copy *copy, uint64_t window_start)
+{
+    if (window_start != copy->stacks[copy->last].address + copy->stacks[copy->last].size) {
+        if (copy->last + 1 == STACKS_PER_COPY)
+            return FALSE;
+        copy->stacks[++copy->last].address = window_start;
+    }
+    copy->stacks[copy->last].size += STACK_WINDOW_BYTES;
+    return TRUE;
+}
+
 void copies_add(struct copies *copies, const struct stack_view *view)
 {
     struct copy *copy = g_hash_table_lookup(copies->by_name, GSIZE_TO_POINTER(view->copy));
@@ -64,14 +78,13 @@ void copies_add(struct copies *copies, const struct stack_view *view)
             .owner = copies,
             .arrived_us = g_get_monotonic_time(),
             .cursor = view->cursor,
-            .entry_sp = view->entry_sp,
-            .address = view->window_start,
+            .stacks = {{.address = view->window_start, .entry_sp = view->entry_sp}},
             .bytes = g_byte_array_new(),
             .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
         };
         g_hash_table_insert(copies->by_name, GSIZE_TO_POINTER(view->copy), copy);
     }
-    if (view->window_start != copy->address + copy->bytes->len)
+    if (!extend(copy, view->window_start))
         return;
     g_byte_array_append(copy->bytes, (const guint8 *)view->window, sizeof(view->window));
     copies->free_bytes -= sizeof(view->window);
@@ -155,12 +168,14 @@ static enum unwind_status add_frame(void *context, uint64_t address, size_t step
 static enum unwind_status walk(struct copies *copies, struct copy *copy, __u64 *frames,
                                size_t *depth)
 {
-    struct stack_copy memory = {copy->address, copy->bytes->data, copy->bytes->len, copy->entry_sp};
     struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES, FALSE};
 
+    copy->stacks[0].bytes = copy->bytes->data;
+    copy->stacks[0].more = &copy->stacks[1];
+    copy->stacks[1].bytes = copy->bytes->data + copy->stacks[0].size;
     for (size_t i = 0; i < *depth && frames[i] & FRAME_KERNEL; i++)
         stack.max_depth++;
-    enum unwind_status status = unwind_walk(&copy->cursor, &memory, add_frame, &stack);
+    enum unwind_status status = unwind_walk(&copy->cursor, copy->stacks, add_frame, &stack);
     *depth = stack.depth;
     /* BPF would have had the memory and the mappings that the copy lacks. */
     if (status == UNWIND_BAD_MEMORY || status == UNWIND_NO_MAPPING ||

@@ -137,10 +137,8 @@ static struct unwind_rule rule_for_moved_sp(const struct cfi_state *state)
 
 static bool is_signal_trampoline(const struct unwind_rule *rule)
 {
-    const int saved_sp = ARCH_SIGNAL_REGISTERS_OFFSET + (ARCH_REGISTERS - 1) * ARCH_WORD;
-
     return rule->kind == UNWIND_CFA_DEREF && rule->cfa_register == ARCH_SP &&
-           rule->cfa_offset == saved_sp;
+           rule->cfa_offset == ARCH_SIGNAL_SP_OFFSET;
 }
 
 struct unwind_rule cfi_state_rule(const struct cfi_state *state, bool signal_frame)

@@ -9,13 +9,15 @@ struct copy_walk {
 
 static bool unwind_read(struct unwind_cursor *cursor, __u64 address, __u64 *value)
 {
-    const struct stack_copy *stack = &((struct copy_walk *)cursor)->stack;
-    uint64_t at = address - stack->address;
-
-    if (at >= stack->size || stack->size - at < sizeof(*value))
-        return false;
-    memcpy(value, (const char *)stack->bytes + at, sizeof(*value));
-    return true;
+    for (const struct stack_copy *stack = &((struct copy_walk *)cursor)->stack; stack;
+         stack = stack->more) {
+        uint64_t at = address - stack->address;
+        if (at < stack->size && stack->size - at >= sizeof(*value)) {
+            memcpy(value, (const char *)stack->bytes + at, sizeof(*value));
+            return true;
+        }
+    }
+    return false;
 }
 
 #include "include/unwind_step.h"

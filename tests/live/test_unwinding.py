@@ -26,7 +26,7 @@ def record(machine, command, options="-F 199"):
 
 
 def fill_cache(machine):
-    """For stacks that only BPF can finish: a copy holds one stack, and needs a valid sp."""
+    """For stacks that only BPF can finish: a copy holds 64 KiB, and needs a valid sp."""
     machine.run("lookback record --no-off-cpu --mem off -F 199 -- stack_shapes 100 vdso")
 
 
@@ -41,7 +41,10 @@ def whole(folded):
 def test_every_kind_of_frame(machine):
     fill_cache(machine)
     cases = " ".join([*CALLERS, "thread", "vdso", "kernel"])
-    folded = record(machine, f"stack_shapes 150 shares {cases}; LD_BIND_NOT=1 stack_shapes 300 plt")
+    # An emulated CPU is charged for time in which it is stopped, and takes no samples.
+    ms = 400 if machine.is_guest else 150
+    command = f"stack_shapes {ms} shares {cases}; LD_BIND_NOT=1 stack_shapes {2 * ms} plt"
+    folded = record(machine, command)
 
     known = 0
     for case, callers in CALLERS.items():
@@ -105,14 +108,14 @@ def test_the_vdso_of_a_32_bit_program_does_not_get_the_names_of_the_other(root_h
     assert {row["dso"] for row in files if "vdso" in row["dso"]} == {"[vdso32]"}
 
 
-def test_a_copy_that_lacks_the_goroutines_stack_blames_the_table(root_host):
+def test_a_copy_leads_from_the_go_scheduler_to_the_goroutine(root_host):
     source = Path(__file__).parents[1] / "workloads/names/named.go"
-    result = root_host.run(f"""
+    folded = root_host.run(f"""
         GOCACHE=$PWD/cache go build -o named {source}
         lookback record --cache-dir cold -- ./named
-        lookback report -e offcpu-time -g none
-    """)
-    assert "runtime.futex" in result.stdout and "no-rule" not in result.stdout
+        lookback report -e offcpu-time --format folded
+    """).folded().where(lambda stack: any("runtime.systemstack" in frame for frame in stack))
+    assert len(whole(folded)) >= 0.9 * len(folded) > 0
 
 
 def test_a_stripped_function_is_grouped_by_its_cfi(root_host):
@@ -146,7 +149,7 @@ def test_distribution_programs_unwind_to_their_entry_with_a_cold_cache(root_host
 
 def test_samples_taken_before_the_table_is_loaded_are_finished_later(machine):
     folded = machine.run("""
-        lookback record --no-off-cpu --cache-dir cold -F 199 -- stack_shapes 30 realigned deep jit
+        lookback record --no-off-cpu --cache-dir cold -F 199 -- stack_shapes 30 signal deep jit
         lookback report --format folded
     """).folded().through("leaf")
     assert folded.total() >= 5

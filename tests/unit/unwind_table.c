@@ -170,7 +170,7 @@ static void test_rules_find_the_caller(G_GNUC_UNUSED void **state)
         const struct unwind_rule *rule =
             unwind_table_find(table, subject_offset(file, expected[i].label));
         assert_int_equal(
-            step_once(&cursor, rule, (struct stack_copy){STACK, words, sizeof(words), 0}),
+            step_once(&cursor, rule, (struct stack_copy){STACK, words, sizeof(words), 0, NULL}),
             expected[i].status);
         if (expected[i].status != UNWIND_MORE)
             continue;
