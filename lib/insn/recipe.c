@@ -1,5 +1,6 @@
 #include "lib/insn/recipe.h"
 
+#include "include/mem_access.h"
 #include "lib/insn/recipe_solve.h"
 
 /* How many instructions before a sample an access may be, and still be blamed for it. */
@@ -112,8 +113,12 @@ static struct ways_in find_ways_in(struct recipe_finder *finder, guint index)
     return ways;
 }
 
-/* Walks back from the sample at `index` through `before`. Returns how many steps are sure. */
-static unsigned follow(struct recipe_finder *finder, guint index, guint before, struct trail *trail)
+/*
+ * Walks back from the sample at `index` by the likeliest ways or, with `deviate`, by the other way
+ * at the first join. Returns how many steps are sure.
+ */
+static unsigned follow(struct recipe_finder *finder, guint index, gboolean deviate,
+                       struct trail *trail)
 {
     unsigned sure = TRAIL_MAX;
 
@@ -128,9 +133,35 @@ static unsigned follow(struct recipe_finder *finder, guint index, guint before, 
         struct ways_in ways = find_ways_in(finder, index);
         if (ways.other != NO_INSN)
             sure = MIN(sure, trail->length);
-        index = trail->length ? ways.likeliest : before;
+        index = deviate && sure == trail->length ? ways.other : ways.likeliest;
     }
     return sure;
+}
+
+static gboolean may_share_a_line(struct mem_operand a, struct mem_operand b)
+{
+    int64_t distance = (int64_t)a.sum.displacement - b.sum.displacement;
+
+    a.sum.displacement = b.sum.displacement;
+    return distance && ABS(distance) < CACHE_LINE && !memcmp(&a.sum, &b.sum, sizeof a.sum) &&
+           !memcmp(a.loads, b.loads, sizeof a.loads);
+}
+
+/*
+ * Whether the other way into a join has an access beside this one. A probe would find their line
+ * contended whichever ran, and the wrong guess would turn false sharing into true.
+ */
+static gboolean has_rival(const struct trail *trail, unsigned step, const struct trail *other,
+                          unsigned sure)
+{
+    struct mem_operand guess, rival;
+
+    if (step <= sure || step >= trail->length || !trail_solve(trail, step, &guess))
+        return FALSE;
+    for (step = sure + 1; step <= SKID_MAX && step < other->length; step++)
+        if (trail_solve(other, step, &rival) && may_share_a_line(guess, rival))
+            return TRUE;
+    return FALSE;
 }
 
 static void offer(struct mem_recipe *recipe, const struct trail *trail, unsigned step,
@@ -167,7 +198,7 @@ static int compare_starts(const void *a, const void *b)
 void recipe_finder_find(struct recipe_finder *finder, uint64_t offset, struct mem_recipe *recipe)
 {
     struct place wanted = {.start = offset - finder->offset};
-    struct trail trail, other;
+    struct trail trail, other = {0};
     guint index;
 
     *recipe = (struct mem_recipe){0};
@@ -176,19 +207,20 @@ void recipe_finder_find(struct recipe_finder *finder, uint64_t offset, struct me
         return;
 
     struct ways_in ways = find_ways_in(finder, index);
-    unsigned sure = follow(finder, index, ways.likeliest, &trail);
+    unsigned sure = follow(finder, index, FALSE, &trail);
     unsigned stalled = stalled_step(finder, ways.likeliest);
 
     /* An interrupt waits for the stalled instruction to retire, and so lands on the next. */
     offer(recipe, &trail, stalled, stalled <= sure);
-    if (ways.other != NO_INSN) {
-        follow(finder, index, ways.other, &other);
+    if (sure < SKID_MAX)
+        follow(finder, index, TRUE, &other);
+    if (ways.other != NO_INSN)
         offer(recipe, &other, stalled_step(finder, ways.other), FALSE);
-    }
     /* A store that finds the store buffer full is sampled before it runs. */
     offer(recipe, &trail, 0, FALSE);
     for (unsigned step = stalled + 1; step <= SKID_MAX; step++)
-        offer(recipe, &trail, step, FALSE);
+        if (!has_rival(&trail, step, &other, sure))
+            offer(recipe, &trail, step, FALSE);
 }
 
 GBytes *recipes_answer(GBytes *file, const struct symbol_index *symbols, GBytes *request)

@@ -130,6 +130,17 @@ static void follows_jumps(void **state G_GNUC_UNUSED)
     CHECK("mov eax, [rdi]", "mov [rsi], eax", "r4 di; w4 si?");
 }
 
+/* As gcc compiles `for (...) if (side) b++; else a++;`. */
+static void does_not_guess_between_two_members_of_a_line(void **state G_GNUC_UNUSED)
+{
+    CHECK("1: lock inc qword ptr [rdi+8]; dec eax; je 2f",
+          "test ebx, ebx; jne 1b; lock inc qword ptr [rdi]; dec eax; jne 8b; 2: nop", "");
+    CHECK("1: lock inc qword ptr [rdi+8]; dec eax; je 2f; 3: test ebx, ebx",
+          "jne 1b; lock inc qword ptr [rdi]; dec eax; jne 3b; 2: nop", "");
+    CHECK("1: lock inc qword ptr [rdi+64]; dec eax; je 2f",
+          "test ebx, ebx; jne 1b; lock inc qword ptr [rdi]; dec eax; jne 8b; 2: nop", "rwL8 di?");
+}
+
 static void answers_nothing_outside_an_instruction_start(void **state G_GNUC_UNUSED)
 {
     static const uint8_t code[] = {0x8b, 0x07, 0x8b, 0x06, 0xc3};
@@ -247,6 +258,7 @@ int main(void)
         cmocka_unit_test(ignores_what_cannot_be_shared),
         cmocka_unit_test(recovers_an_overwritten_base),
         cmocka_unit_test(follows_jumps),
+        cmocka_unit_test(does_not_guess_between_two_members_of_a_line),
         cmocka_unit_test(answers_nothing_outside_an_instruction_start),
         cmocka_unit_test(agrees_with_the_processor_on_random_code),
     };
