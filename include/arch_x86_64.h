@@ -23,6 +23,9 @@ enum arch_register {
     ARCH_REGISTERS,
 };
 
+/* A register's place in a set of them. */
+#define ARCH_BIT(number) (1U << (number))
+
 #define ARCH_WORD 8
 #define ARCH_RED_ZONE 128
 #define ARCH_PLT_ENTRY_SIZE 16

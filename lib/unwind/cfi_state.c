@@ -4,8 +4,6 @@
 
 #include <dwarf.h>
 
-#define BIT(number) (1U << (number))
-
 /* Reads DW_OP_bregN and its offset. */
 static bool read_register_offset(struct byte_reader *expression, __u8 *number, int32_t *offset)
 {
@@ -100,7 +98,7 @@ static bool set_slot(struct place place, enum place_kind base, __s16 *offset)
 static void set_saved_registers(const struct cfi_state *state, struct unwind_rule *rule)
 {
     enum place_kind base = state->places[ARCH_BP].kind == PLACE_AT_BP ? PLACE_AT_BP : PLACE_AT_CFA;
-    uint32_t lost = state->moved & ~(BIT(ARCH_SP) | BIT(CFI_RETURN_COLUMN));
+    uint32_t lost = state->moved & ~(ARCH_BIT(ARCH_SP) | ARCH_BIT(CFI_RETURN_COLUMN));
 
     if (base == PLACE_AT_BP) {
         /* GCC leaves these in force at the return, when all is restored and bp is the caller's. */
@@ -111,11 +109,11 @@ static void set_saved_registers(const struct cfi_state *state, struct unwind_rul
     }
     if (set_slot(state->places[ARCH_BP], base, &rule->bp_offset)) {
         rule->flags |= UNWIND_SAVES_BP;
-        lost &= ~BIT(ARCH_BP);
+        lost &= ~ARCH_BIT(ARCH_BP);
     }
     if (set_slot(state->places[ARCH_BX], base, &rule->bx_offset)) {
         rule->flags |= UNWIND_SAVES_BX;
-        lost &= ~BIT(ARCH_BX);
+        lost &= ~ARCH_BIT(ARCH_BX);
     }
     rule->lost_registers = lost;
 }
@@ -131,7 +129,7 @@ static struct unwind_rule rule_for_moved_sp(const struct cfi_state *state)
     rule.cfa_register = state->places[ARCH_SP].value;
     rule.cfa_offset = 0;
     rule.return_register = state->places[CFI_RETURN_COLUMN].value;
-    rule.lost_registers = state->moved & ~BIT(ARCH_SP);
+    rule.lost_registers = state->moved & ~ARCH_BIT(ARCH_SP);
     return rule;
 }
 

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#define BIT(number) (1U << (number))
-#define CALLEE_SAVED \
-    (BIT(ARCH_BX) | BIT(ARCH_BP) | BIT(ARCH_R12) | BIT(ARCH_R13) | BIT(ARCH_R14) | BIT(ARCH_R15))
+#define CALLEE_SAVED                                                                   \
+    (ARCH_BIT(ARCH_BX) | ARCH_BIT(ARCH_BP) | ARCH_BIT(ARCH_R12) | ARCH_BIT(ARCH_R13) | \
+     ARCH_BIT(ARCH_R14) | ARCH_BIT(ARCH_R15))
 #define MAX_FRAME_BYTES (1 << 30)
 
 static const struct {
@@ -63,7 +63,7 @@ static bool is_register(const cs_x86_op *operand, x86_reg name)
 static void store(struct frame_model *frame, int32_t place, const cs_x86_op *source)
 {
     for (int i = 0; i < KEPT_REGISTERS; i++)
-        if (is_register(source, kept[i].name) && !(frame->changed & BIT(kept[i].number)) &&
+        if (is_register(source, kept[i].name) && !(frame->changed & ARCH_BIT(kept[i].number)) &&
             frame->saved_at[i] == PLACE_UNKNOWN && place == (int16_t)place)
             frame->saved_at[i] = place;
 }
@@ -72,15 +72,15 @@ static void store(struct frame_model *frame, int32_t place, const cs_x86_op *sou
 static void assign(struct frame_model *frame, uint32_t registers, int32_t place,
                    int32_t loaded_from)
 {
-    frame->changed |= registers & ~BIT(ARCH_SP);
-    if (registers & BIT(ARCH_SP))
+    frame->changed |= registers & ~ARCH_BIT(ARCH_SP);
+    if (registers & ARCH_BIT(ARCH_SP))
         frame->sp = place;
     for (int i = 0; i < KEPT_REGISTERS; i++) {
-        if (!(registers & BIT(kept[i].number)))
+        if (!(registers & ARCH_BIT(kept[i].number)))
             continue;
         frame->points_to[i] = place;
         if (loaded_from != PLACE_UNKNOWN && loaded_from == frame->saved_at[i])
-            frame->changed &= ~BIT(kept[i].number);
+            frame->changed &= ~ARCH_BIT(kept[i].number);
     }
 }
 
@@ -108,7 +108,7 @@ static bool marks_outermost(const struct frame_model *frame, const cs_insn *deco
     const cs_x86_op *operands = decoded->detail->x86.operands;
 
     return decoded->id == X86_INS_XOR && frame->saved_at[KEPT_BP] == PLACE_UNKNOWN &&
-           !(frame->changed & BIT(ARCH_BP)) && is_register(&operands[1], operands[0].reg) &&
+           !(frame->changed & ARCH_BIT(ARCH_BP)) && is_register(&operands[1], operands[0].reg) &&
            (is_register(&operands[0], X86_REG_EBP) || is_register(&operands[0], X86_REG_RBP));
 }
 
@@ -146,17 +146,17 @@ static void apply_decoded(struct frame_model *frame, const struct insn *insn,
         break;
     case X86_INS_POP:
     case X86_INS_POPFQ:
-        pop(frame, effect->written & ~BIT(ARCH_SP));
+        pop(frame, effect->written & ~ARCH_BIT(ARCH_SP));
         break;
     case X86_INS_LEAVE:
         frame->sp = frame->points_to[KEPT_BP];
-        pop(frame, BIT(ARCH_BP));
+        pop(frame, ARCH_BIT(ARCH_BP));
         break;
     case X86_INS_CALL:
-        frame->changed |= ~(CALLEE_SAVED | BIT(ARCH_SP));
+        frame->changed |= ~(CALLEE_SAVED | ARCH_BIT(ARCH_SP));
         break;
     case X86_INS_SYSCALL:
-        frame->changed |= BIT(ARCH_AX) | BIT(ARCH_CX) | BIT(ARCH_R11);
+        frame->changed |= ARCH_BIT(ARCH_AX) | ARCH_BIT(ARCH_CX) | ARCH_BIT(ARCH_R11);
         break;
     default:
         if (insn->flow == FLOW_NEXT)
@@ -176,8 +176,8 @@ bool frame_model_apply(struct frame_model *frame, const struct decoder *decoder,
     effect_of(decoder, insn, &effect);
     apply_decoded(frame, insn, &effect);
     /* A slot that was restored and given up is free to be used again. */
-    for (int i = 0; i < KEPT_REGISTERS && effect.written & BIT(ARCH_SP); i++)
-        if (frame->saved_at[i] < frame->sp && !(frame->changed & BIT(kept[i].number)))
+    for (int i = 0; i < KEPT_REGISTERS && effect.written & ARCH_BIT(ARCH_SP); i++)
+        if (frame->saved_at[i] < frame->sp && !(frame->changed & ARCH_BIT(kept[i].number)))
             frame->saved_at[i] = PLACE_UNKNOWN;
     return finds_caller(frame);
 }
@@ -221,10 +221,10 @@ struct unwind_rule frame_model_rule(const struct frame_model *frame)
     rule.return_register = frame->return_register;
     rule.lost_registers = frame->changed & CALLEE_SAVED;
     for (int i = 0; i < KEPT_REGISTERS; i++) {
-        if (!(frame->changed & BIT(kept[i].number)) || frame->saved_at[i] == PLACE_UNKNOWN)
+        if (!(frame->changed & ARCH_BIT(kept[i].number)) || frame->saved_at[i] == PLACE_UNKNOWN)
             continue;
         rule.flags |= flags[i];
-        rule.lost_registers &= ~BIT(kept[i].number);
+        rule.lost_registers &= ~ARCH_BIT(kept[i].number);
         *offsets[i] = (__s16)frame->saved_at[i];
     }
     return rule;

@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 
 #define STACK_COPY_BYTES 16384
-#define BIT(number) (1U << (number))
 
 struct mapping {
     uint64_t start, end, offset;
@@ -107,7 +106,7 @@ static const char *check(struct subject *subject, struct unwind_cursor cursor)
         return "stopped";
     if (cursor.pc != caller->pc || cursor.registers[ARCH_SP] != caller->registers[ARCH_SP])
         return "wrong-caller";
-    if (cursor.lost_registers & (BIT(ARCH_BP) | BIT(ARCH_BX)))
+    if (cursor.lost_registers & (ARCH_BIT(ARCH_BP) | ARCH_BIT(ARCH_BX)))
         return "lost-register";
     return cursor.registers[ARCH_BP] != caller->registers[ARCH_BP] ||
                    cursor.registers[ARCH_BX] != caller->registers[ARCH_BX]

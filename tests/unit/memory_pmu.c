@@ -2,11 +2,10 @@
 #include "agent/mem/pmu.h"
 #include "lib/model/access.h"
 #include "lib/model/data_source.h"
+#include "tests/support/scratch.h"
 
-#include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -16,27 +15,19 @@
 #define FIND(error, ...) find_in((const char *[]){__VA_ARGS__, NULL}, error)
 #define EVENT(events, index) (&g_array_index(events, struct pmu_event, index))
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
-{
-    return remove(path);
-}
-
 /* `files` has a path and its text in turn. */
 static GArray *find_in(const char *const *files, GError **error)
 {
-    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *root = scratch_folder_new();
 
     for (; *files; files += 2) {
         g_autofree char *path = g_build_filename(root, files[0], NULL);
-        g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *text = g_strconcat(files[1], "\n", NULL);
-        g_mkdir_with_parents(folder, 0700);
-        assert_true(g_file_set_contents_full(path, text, -1, 0, 0600, NULL));
+        scratch_write(path, text);
     }
 
     GArray *events = pmu_find_memory_events(root, error);
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(root);
     return events;
 }
 
