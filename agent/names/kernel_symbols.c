@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define CORE_PATH "[kernel.kallsyms]"
 /* Where x86-64 links _text, unless CONFIG_PHYSICAL_START was changed. */
 #define LINKED_TEXT 0xffffffff81000000
 #define PROGRAM_TAG_DIGITS 16
@@ -78,10 +77,10 @@ static const char *build_id_of(struct kernel_symbols *symbols, const char *modul
 {
     void *id;
 
-    if (!g_hash_table_lookup_extended(symbols->build_ids, module ?: CORE_PATH, NULL, &id)) {
+    if (!g_hash_table_lookup_extended(symbols->build_ids, module ?: PATH_KERNEL, NULL, &id)) {
         g_autofree char *bare = module ? g_strndup(module + 1, strcspn(module + 1, "]")) : NULL;
         id = running_kernel_build_id(bare);
-        g_hash_table_insert(symbols->build_ids, g_strdup(module ?: CORE_PATH), id);
+        g_hash_table_insert(symbols->build_ids, g_strdup(module ?: PATH_KERNEL), id);
     }
     return id;
 }
@@ -96,7 +95,7 @@ frame_id kernel_symbols_frame(struct kernel_symbols *symbols, struct catalog *ca
         return catalog_add_marker(catalog, MARKER_UNKNOWN);
     struct object object = {
         .kind = OBJECT_KERNEL,
-        .path = catalog_add_string(catalog, symbol.module ?: CORE_PATH),
+        .path = catalog_add_string(catalog, symbol.module ?: PATH_KERNEL),
         .build_id = catalog_add_string(catalog, build_id_of(symbols, symbol.module)),
         .bias = symbol.module ? 0 : symbols->bias,
     };

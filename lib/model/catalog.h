@@ -20,9 +20,12 @@ enum object_kind {
     OBJECT_KERNEL, /* the kernel, a module or a BPF program; offsets are run-time addresses */
 };
 
+#define PATH_KERNEL "[kernel.kallsyms]"
+#define PATH_VDSO "[vdso]"
+
 struct object {
     uint32_t kind;      /* enum object_kind */
-    string_id path;     /* as its process saw it; or "[kernel.kallsyms]", "[vdso]", "[ext4]" */
+    string_id path;     /* as its process saw it; or one of those above, or a module's "[ext4]" */
     string_id build_id; /* in hex */
     string_id content;  /* hash of the whole file, in hex: the name of the kept binary */
     uint64_t bias;      /* offset + bias is the link-time address that objdump and DWARF use */

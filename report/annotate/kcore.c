@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#define KCORE_PATH "/proc/kcore"
+#define KPATH_KERNEL "/proc/kcore"
 #define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
@@ -37,27 +37,27 @@ gboolean kcore_check(struct annotator *annotator, const struct function *functio
     struct symbol symbol;
 
     if (!is_this_boot(annotator->catalog, function->object))
-        return fail(error, KCORE_PATH " serves only on the recorded host, until it reboots");
-    if (access(KCORE_PATH, F_OK) != 0)
-        return fail(error, "this kernel has no " KCORE_PATH);
-    if (access(KCORE_PATH, R_OK) != 0)
-        return fail(error, "only root may read " KCORE_PATH);
+        return fail(error, KPATH_KERNEL " serves only on the recorded host, until it reboots");
+    if (access(KPATH_KERNEL, F_OK) != 0)
+        return fail(error, "this kernel has no " KPATH_KERNEL);
+    if (access(KPATH_KERNEL, R_OK) != 0)
+        return fail(error, "only root may read " KPATH_KERNEL);
     if (!annotator->kallsyms && !(annotator->kallsyms = kallsyms_load(KALLSYMS_PATH, error)))
         return FALSE;
     if (!symbol_index_find(annotator->kallsyms, function->offset, &symbol) ||
         symbol.offset != function->offset ||
         g_strcmp0(symbol.name, annotator->catalog->strings[function->name]) != 0)
-        return fail(error, "the running kernel no longer has this code in " KCORE_PATH);
+        return fail(error, "the running kernel no longer has this code in " KPATH_KERNEL);
     return TRUE;
 }
 
 GBytes *kcore_read(uint64_t address, uint64_t size, GError **error)
 {
-    auto_fd int fd = open(KCORE_PATH, O_RDONLY | O_CLOEXEC);
+    auto_fd int fd = open(KPATH_KERNEL, O_RDONLY | O_CLOEXEC);
     GElf_Phdr segment;
 
     if (fd < 0) {
-        fail_errno(error, "cannot open " KCORE_PATH);
+        fail_errno(error, "cannot open " KPATH_KERNEL);
         return NULL;
     }
     elf_version(EV_CURRENT);
@@ -69,6 +69,6 @@ GBytes *kcore_read(uint64_t address, uint64_t size, GError **error)
             pread(fd, bytes, size, (off_t)(segment.p_offset + within)) == (ssize_t)size)
             return g_bytes_new_take(g_steal_pointer(&bytes), size);
     }
-    fail(error, KCORE_PATH " has no code at %#" PRIx64, address);
+    fail(error, KPATH_KERNEL " has no code at %#" PRIx64, address);
     return NULL;
 }

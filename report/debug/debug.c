@@ -64,18 +64,27 @@ void debug_set_vmlinux(struct debug *debug, const char *path)
     debug->vmlinux = path;
 }
 
-static struct files *with_binary(struct debug *debug, object_id object)
+static struct files *files_of(struct debug *debug, object_id object)
 {
     struct files *files = g_hash_table_lookup(debug->files, GUINT_TO_POINTER(object));
 
     if (!files) {
-        struct identity identity = identity_of_object(debug->catalog, object);
         files = g_new0(struct files, 1);
+        g_hash_table_insert(debug->files, GUINT_TO_POINTER(object), files);
+    }
+    return files;
+}
+
+static struct files *with_binary(struct debug *debug, object_id object)
+{
+    struct files *files = files_of(debug, object);
+
+    if (!files->binary && !files->binary_error) {
+        struct identity identity = identity_of_object(debug->catalog, object);
         files->binary = object_is_core_kernel(debug->catalog, object)
                             ? search_vmlinux(debug->catalog, object, debug->vmlinux,
                                              debug->binary_dirs, &files->binary_error)
                             : search_binary(&identity, debug->binary_dirs, &files->binary_error);
-        g_hash_table_insert(debug->files, GUINT_TO_POINTER(object), files);
     }
     return files;
 }
@@ -106,15 +115,29 @@ const struct elf_file *debug_symbol_file(struct debug *debug, object_id object)
     return find_symbol_file(debug, object);
 }
 
+/* Most sampled files have none, and are then not worth reading whole to check their content. */
+static gboolean lacks_dwarf(const struct debug *debug, const struct identity *identity)
+{
+    g_autoptr(elf_file) binary = search_lookalike(identity, debug->binary_dirs);
+
+    if (!binary || file_has_dwarf(binary))
+        return FALSE;
+    g_autoptr(elf_file) split = search_debug_file(identity, binary, debug->binary_dirs);
+    return !split || !file_has_dwarf(split);
+}
+
 static struct files *with_dwarf(struct debug *debug, object_id object)
 {
-    struct files *files = with_binary(debug, object);
+    struct files *files = files_of(debug, object);
 
     if (files->dwarf_tried)
         return files;
     files->dwarf_tried = TRUE;
-    struct elf_file *file = find_symbol_file(debug, object);
     struct identity identity = identity_of_object(debug->catalog, object);
+    if (!files->binary && !object_is_core_kernel(debug->catalog, object) &&
+        lacks_dwarf(debug, &identity))
+        return files;
+    struct elf_file *file = find_symbol_file(debug, object);
     if (file && file_has_dwarf(file))
         files->dwarf = dwarf_file_open(file, &identity, debug->binary_dirs, &files->dwarf_error);
     if (files->dwarf)

@@ -116,24 +116,48 @@ static struct elf_file *if_sampled(struct elf_file *file, const struct identity 
     return file;
 }
 
-static struct elf_file *search_local_binary(const struct identity *identity,
-                                            const GPtrArray *binary_dirs)
+static gboolean is_vdso(const struct identity *identity)
 {
-    g_autoptr(GPtrArray) paths = path_list_new();
-    gboolean is_vdso = g_str_equal(identity->path, "[vdso]");
-    struct elf_file *file = NULL;
+    return g_str_equal(identity->path, PATH_VDSO);
+}
+
+static GPtrArray *local_binary_paths(const struct identity *identity, const GPtrArray *binary_dirs)
+{
+    GPtrArray *paths = path_list_new();
 
     add_kept_paths(paths, binary_dirs, *identity->content ? identity->content : identity->build_id,
                    "");
     g_ptr_array_add(paths, g_strdup(identity->path));
-    g_ptr_array_add(paths, search_perf_cache_path(identity->build_id, is_vdso ? "vdso" : "elf"));
+    g_ptr_array_add(paths,
+                    search_perf_cache_path(identity->build_id, is_vdso(identity) ? "vdso" : "elf"));
+    return paths;
+}
+
+static struct elf_file *search_local_binary(const struct identity *identity,
+                                            const GPtrArray *binary_dirs)
+{
+    g_autoptr(GPtrArray) paths = local_binary_paths(identity, binary_dirs);
+    struct elf_file *file = NULL;
+
     for (guint i = 0; !file && i < paths->len; i++)
         file = if_sampled(open_regular(paths->pdata[i]), identity);
-    if (!file && is_vdso) {
+    if (!file && is_vdso(identity)) {
         auto_fd int fd = running_kernel_open_vdso();
         file = if_sampled(elf_file_from_fd(fd, NULL), identity);
     }
     return file;
+}
+
+struct elf_file *search_lookalike(const struct identity *identity, const GPtrArray *binary_dirs)
+{
+    g_autoptr(GPtrArray) paths = local_binary_paths(identity, binary_dirs);
+
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(elf_file) file = open_regular(paths->pdata[i]);
+        if (file && g_str_equal(file->build_id, identity->build_id))
+            return g_steal_pointer(&file);
+    }
+    return NULL;
 }
 
 static const char *remote_advice(void)

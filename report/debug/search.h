@@ -27,6 +27,12 @@ gboolean file_has_dwarf(const struct elf_file *file);
 struct elf_file *search_binary(const struct identity *identity, const GPtrArray *binary_dirs,
                                GError **error);
 
+/*
+ * The first local file with the binary's build id. Its content is not checked, as that reads all of
+ * it, so it serves only to see how the binary is laid out.
+ */
+struct elf_file *search_lookalike(const struct identity *identity, const GPtrArray *binary_dirs);
+
 /* Tries `given` alone or, if it is NULL, the usual places for each of the catalog's kernels. */
 struct elf_file *search_vmlinux(const struct catalog *catalog, object_id object, const char *given,
                                 const GPtrArray *binary_dirs, GError **error);

@@ -126,7 +126,7 @@ static union entry describe_frame(const struct catalog *catalog, frame_id id)
     struct object object = catalog->objects[function.object];
     uint64_t shift = 0;
     if (object.kind == OBJECT_KERNEL || object.kind == OBJECT_JIT) {
-        gboolean is_linked = g_str_equal(catalog->strings[object.path], "[kernel.kallsyms]");
+        gboolean is_linked = g_str_equal(catalog->strings[object.path], PATH_KERNEL);
         shift = is_linked || !function.name ? object.bias : -function.offset;
         object.bias = 0;
     }

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MIN_ID_PREFIX 4
 /* How far outside a range to look for the middle of a window that touches it. */
 #define REACH_NS ((int64_t)NS_PER_DAY)
 

@@ -3,9 +3,6 @@
 
 #include "lib/base/text.h"
 
-/* A shorter start of an id could be another container's whole name. */
-#define MIN_ID_PREFIX 4
-
 gboolean selection_has_window(const struct selection *selection, int64_t start_ns, int64_t end_ns)
 {
     if (selection->overlapping)

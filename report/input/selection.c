@@ -2,13 +2,14 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
+#include "lib/base/text_file.h"
 #include "lib/base/units.h"
 #include "lib/model/folder.h"
 #include "report/input/time.h"
 
 #define COMM_LENGTH 15
 #define LIST_FILE_PREFIX "file://"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_LIST_FILE_BYTES (64 << 20)
 
 enum value_kind {
     VALUE_TEXT,
@@ -98,16 +99,12 @@ static void add_trimmed(GPtrArray *items, const char *text, size_t length)
 
 static gboolean add_lines(GPtrArray *items, const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, error))
+    g_autofree char *text = text_file_read(path, MAX_LIST_FILE_BYTES, error);
+    if (!text)
         return FALSE;
-    if (strlen(text) != size)
-        return fail_usage(error, "%s has NUL bytes; save it as UTF-8, one name on each line", path);
-    const char *line =
-        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *line = text;
     for (size_t length; *line; line += length + (line[length] != '\0'))
-        add_trimmed(items, line, length = strcspn(line, "\r\n"));
+        add_trimmed(items, line, length = strcspn(line, "\n"));
     return TRUE;
 }
 

@@ -3,6 +3,9 @@
 
 #include "lib/model/catalog.h"
 
+/* A shorter start of a container's id could be another's whole name. */
+#define MIN_ID_PREFIX 4
+
 /* A NULL list selects everything. */
 struct selection {
     char **inputs;

@@ -52,6 +52,6 @@ static inline const char *perf_file_build_id(const struct perf_recording *record
 {
     if (file->key.replaced)
         return NULL;
-    const char *path = file->kind == FILE_KERNEL ? PERF_KERNEL_NAME : file->key.path;
+    const char *path = file->kind == FILE_KERNEL ? PATH_KERNEL : file->key.path;
     return file->key.build_id ?: g_hash_table_lookup(recording->header->build_ids, path);
 }

@@ -14,8 +14,6 @@
 #define PERF_MAGIC_VERSION_1 "PERFFILE"
 #define PERF_MAGIC_SIZE 8
 
-#define PERF_KERNEL_NAME "[kernel.kallsyms]"
-
 struct perf_section {
     uint64_t offset, size;
 };

@@ -123,7 +123,7 @@ static void add_build_id(struct perf_header *header, uint16_t misc, struct byte_
                                                                   : padded_build_id_size(id));
     /* The kernel is listed as its vmlinux if perf found that. */
     if (mode == PERF_RECORD_MISC_KERNEL && strstr(path, "vmlinux") && !strstr(path, ".ko"))
-        path = PERF_KERNEL_NAME;
+        path = PATH_KERNEL;
     if (text)
         g_hash_table_insert(header->build_ids, g_strdup(path), text);
 }

@@ -27,8 +27,7 @@ static char *module_name(const char *path)
 
 struct object perf_kernel_object(const struct perf_kernel *kernel, const struct perf_file *file)
 {
-    g_autofree char *name =
-        module_name(file->kind == FILE_KERNEL ? PERF_KERNEL_NAME : file->key.path);
+    g_autofree char *name = module_name(file->kind == FILE_KERNEL ? PATH_KERNEL : file->key.path);
     const char *build_id = perf_file_build_id(kernel->recording, file);
     return (struct object){
         .kind = OBJECT_KERNEL,
@@ -39,7 +38,7 @@ struct object perf_kernel_object(const struct perf_kernel *kernel, const struct 
 
 static uint64_t anchor_in(const struct perf_kernel *kernel, const char *path)
 {
-    const char *name = kernel->core->key.path + strlen(PERF_KERNEL_NAME);
+    const char *name = kernel->core->key.path + strlen(PATH_KERNEL);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? kallsyms_address(path, name) : 0;
 }
 

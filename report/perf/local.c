@@ -69,7 +69,7 @@ struct elf_file *perf_local_binary(const struct perf_recording *recording,
     if (build_id)
         return search_binary(&(struct identity){key->path, build_id, ""}, NULL, NULL);
     bool own_vdso =
-        g_str_equal(key->path, "[vdso]") && header->release && perf_local_host_matches(header);
+        g_str_equal(key->path, PATH_VDSO) && header->release && perf_local_host_matches(header);
     auto_fd int fd = own_vdso ? running_kernel_open_vdso() : open_unchanged(recording, key);
     return fd < 0 ? NULL : elf_file_from_fd(fd, NULL);
 }

@@ -192,7 +192,7 @@ static char *take_identity(struct byte_reader *body, uint16_t misc, struct perf_
 static void on_kernel_mmap(struct perf_machine *machine, struct perf_file_key *key,
                            struct mapping *mapping)
 {
-    bool core = g_str_has_prefix(key->path, PERF_KERNEL_NAME);
+    bool core = g_str_has_prefix(key->path, PATH_KERNEL);
     /* Some versions of perf give the kernel no size. */
     if (core && mapping->start == mapping->end)
         mapping->end = UINT64_MAX;

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/model/table.h"
 #include "report/debug/debug.h"
+#include "report/debug/search.h"
 
 #define PAGE_SIZE 4096
 
@@ -125,8 +126,10 @@ static void write_location(struct code_writer *writer, frame_id frame)
 static uint64_t start_offset(struct code_writer *writer, const struct extent *extent)
 {
     const struct object *object = &writer->profile->catalog->objects[extent->object];
-    const struct elf_file *file =
-        object->kind == OBJECT_FILE ? debug_binary(writer->debug, extent->object, NULL) : NULL;
+    struct identity identity = identity_of_object(writer->profile->catalog, extent->object);
+    g_autoptr(elf_file) file = object->kind == OBJECT_FILE
+                                   ? search_lookalike(&identity, writer->profile->binary_dirs)
+                                   : NULL;
     const struct elf_segment *segment =
         file ? elf_file_segment_at(file, extent->first + object->bias) : NULL;
     return segment ? segment->offset : extent->first - extent->first % PAGE_SIZE;
