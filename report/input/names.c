@@ -12,6 +12,7 @@
 struct names {
     const struct catalog *catalog;
     GPtrArray *functions, *objects, *texts; /* char *, by id */
+    GHashTable *symbols; /* those of --symbols, which a file can make thousands */
 };
 
 struct demangling {
@@ -59,7 +60,7 @@ struct names *names_new(const struct catalog *catalog)
     struct names *names = g_new(struct names, 1);
     *names = (struct names){catalog, g_ptr_array_new_with_free_func(g_free),
                             g_ptr_array_new_with_free_func(g_free),
-                            g_ptr_array_new_with_free_func(g_free)};
+                            g_ptr_array_new_with_free_func(g_free), NULL};
     return names;
 }
 
@@ -68,6 +69,7 @@ void names_free(struct names *names)
     g_ptr_array_unref(names->functions);
     g_ptr_array_unref(names->objects);
     g_ptr_array_unref(names->texts);
+    g_clear_pointer(&names->symbols, g_hash_table_unref);
     g_free(names);
 }
 
@@ -119,6 +121,20 @@ const char *names_function(struct names *names, function_id function)
     return look_up(names, names->functions, function, function_name);
 }
 
+static gboolean symbol_is_listed(struct names *names, char **symbols, function_id function)
+{
+    if (!names->symbols) {
+        names->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (char **symbol = symbols; *symbol; symbol++)
+            g_hash_table_add(names->symbols, g_strdup(*symbol));
+    }
+    const char *mangled = names->catalog->strings[names->catalog->functions[function].name];
+    /* The list's items were trimmed, so a name's own outer spaces do not count either. */
+    g_autofree char *shown = g_strstrip(g_strdup(names_function(names, function)));
+    return g_hash_table_contains(names->symbols, mangled) ||
+           g_hash_table_contains(names->symbols, shown);
+}
+
 gboolean names_function_is_listed(struct names *names, const struct selection *selection,
                                   function_id function)
 {
@@ -127,6 +143,5 @@ gboolean names_function_is_listed(struct names *names, const struct selection *s
     const char *path = catalog->strings[catalog->objects[entry->object].path];
     return (selection_lists(selection->dsos, path) ||
             selection_lists(selection->dsos, names_object(names, entry->object))) &&
-           (selection_lists(selection->symbols, catalog->strings[entry->name]) ||
-            selection_lists(selection->symbols, names_function(names, function)));
+           (!selection->symbols || symbol_is_listed(names, selection->symbols, function));
 }

@@ -14,7 +14,7 @@ const char *names_function(struct names *names, function_id function);
 const char *names_object(struct names *names, object_id object);
 const char *names_text(struct names *names, string_id string);
 
-/* Whether --dsos and --symbols keep the function. */
+/* Whether --dsos and --symbols keep the function. Pass the same selection each time. */
 gboolean names_function_is_listed(struct names *names, const struct selection *selection,
                                   function_id function);
 
