@@ -174,3 +174,10 @@ static inline const struct object *catalog_frame_object(const struct catalog *ca
 {
     return &catalog->objects[catalog_frame_function(catalog, frame)->object];
 }
+
+static inline gboolean catalog_is_marker(const struct catalog *catalog, frame_id frame,
+                                         const char *label)
+{
+    return catalog_frame_object(catalog, frame)->kind == OBJECT_MARKER &&
+           g_str_equal(catalog->strings[catalog_frame_function(catalog, frame)->name], label);
+}

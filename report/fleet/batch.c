@@ -191,11 +191,9 @@ static void set_stack(struct batch *batch, struct item *item, stack_id leaf)
     uint64_t *slot = id_slot(batch, DICTIONARY_STACKS, leaf);
     if (leaf && !*slot)
         *slot = define_stack(batch, leaf, depth);
-    const struct function *function = &catalog->functions[catalog->frames[outermost].function];
     item->stack = *slot;
     item->leaf = id_of(batch, DICTIONARY_FRAMES, catalog->stacks[leaf].frame);
-    item->truncated = catalog->objects[function->object].kind == OBJECT_MARKER &&
-                      g_str_equal(catalog->strings[function->name], MARKER_TRUNCATED);
+    item->truncated = catalog_is_marker(catalog, outermost, MARKER_TRUNCATED);
 }
 
 static void add_item(struct batch *batch, struct item item, task_id id, stack_id stack)

@@ -8,7 +8,7 @@ struct profile *inlines_load(const struct selection *selection,
     wider.ignore_callees = wider.focus = wider.ignore = NULL;
     struct profile_options more = *options;
     more.needs |= NEED_OFFSETS;
-    if (selection->ignore_callees || selection->focus || selection->ignore)
+    if (selection_filters_callers(selection))
         more.needs |= NEED_CALLERS;
     /* Only a stack's root says whether a sample that is left out had counted as truncated. */
     if (selection->dsos || selection->symbols)
@@ -26,9 +26,7 @@ static gboolean is_truncated(const struct catalog *catalog, stack_id stack)
 {
     while (catalog->stacks[stack].caller)
         stack = catalog->stacks[stack].caller;
-    const struct function *root = catalog_frame_function(catalog, catalog->stacks[stack].frame);
-    return catalog->objects[root->object].kind == OBJECT_MARKER &&
-           g_str_equal(catalog->strings[root->name], MARKER_TRUNCATED);
+    return catalog_is_marker(catalog, catalog->stacks[stack].frame, MARKER_TRUNCATED);
 }
 
 static void leave_out(struct dataset *dataset, struct sample *sample)

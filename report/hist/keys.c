@@ -1,6 +1,5 @@
 #include "report/hist/keys.h"
 
-#include "lib/base/error.h"
 #include "lib/base/text.h"
 #include "lib/base/units.h"
 #include "lib/model/data_source.h"
@@ -9,8 +8,6 @@
 #include "report/input/time.h"
 
 #include <inttypes.h>
-
-#define LABEL_PREFIX "label:"
 
 static const char *known(const struct key_query *query, string_id string)
 {
@@ -270,7 +267,7 @@ static const char *snoop_text(const struct key_query *query)
     return data_source_snoop_name(access_of(query)->data_src);
 }
 
-static const struct sort_key table[] = {
+const struct sort_key sort_key_table[] = {
     {"comm", "Command", SCOPE_TASK, NEED_COMMS, comm_text, NULL, "the thread's name"},
     {"pid", "Pid:Command", SCOPE_TASK, NEED_THREADS | NEED_COMMS, pid_text, NULL,
      "the thread, as TID:COMM"},
@@ -307,95 +304,15 @@ static const struct sort_key table[] = {
      "with -e mem from a memory PMU: where the access was served"},
     {"snoop", "Snoop", SCOPE_SAMPLE, NEED_ACCESSES, snoop_text, NULL,
      "with -e mem from a memory PMU: the snoop's result"},
+    {0},
 };
 
 const struct sort_key *sort_key_named(const char *name)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (g_str_equal(table[i].name, name))
-            return &table[i];
-    }
+    for (const struct sort_key *key = sort_key_table; key->name; key++)
+        if (g_str_equal(key->name, name))
+            return key;
     return NULL;
-}
-
-char *sort_keys_help(void)
-{
-    GString *help = g_string_new("Sort Keys:");
-    for (guint i = 0; i < G_N_ELEMENTS(table); i++)
-        g_string_append_printf(help, "\n  %-14s %s", table[i].name, table[i].help);
-    return g_string_free(help, FALSE);
-}
-
-static gboolean refuse_key(const char *word, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < G_N_ELEMENTS(table); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", table[i].name);
-    return fail_usage(error, "unknown sort key '%s'; the keys are %s", word, names->str);
-}
-
-/* As in perf, the start of a name will do: "sym" is the first key that begins so. */
-static gboolean parse_key(const char *word, struct sort_key *key, GError **error)
-{
-    if (g_str_has_prefix(word, LABEL_PREFIX) && word[strlen(LABEL_PREFIX)]) {
-        g_autofree char *name = text_printable(word);
-        *key = *sort_key_named(LABEL_PREFIX "KEY");
-        key->name = g_intern_string(name);
-        key->title = key->name + strlen(LABEL_PREFIX);
-        return TRUE;
-    }
-    for (guint i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (table[i].text != label_text &&
-            !g_ascii_strncasecmp(table[i].name, word, strlen(word))) {
-            *key = table[i];
-            return TRUE;
-        }
-    }
-    return refuse_key(word, error);
-}
-
-GArray *sort_keys_parse(const char *list, const char *defaults, GError **error)
-{
-    g_autofree char *whole = *list == '+' ? g_strjoin(",", defaults, list + 1, NULL) : NULL;
-    g_auto(GStrv) words = g_strsplit_set(whole ?: list, ", \t\r\n", -1);
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(struct sort_key));
-    for (char **word = words; *word; word++) {
-        /* perf takes "overhead" for the order that rows have anyway. */
-        if (!**word || g_str_equal(*word, "overhead"))
-            continue;
-        struct sort_key key;
-        if (!parse_key(*word, &key, error))
-            return NULL;
-        if (sort_keys_find(keys, key.name) < 0)
-            g_array_append_val(keys, key);
-    }
-    return keys->len || refuse_key(list, error) ? g_steal_pointer(&keys) : NULL;
-}
-
-int sort_keys_find(const GArray *keys, const char *name)
-{
-    for (guint i = 0; i < keys->len; i++) {
-        if (g_str_equal(g_array_index(keys, struct sort_key, i).name, name))
-            return (int)i;
-    }
-    return -1;
-}
-
-gboolean sort_keys_name_code(const GArray *keys)
-{
-    for (guint i = 0; i < keys->len; i++) {
-        if (g_array_index(keys, struct sort_key, i).scope == SCOPE_FRAME)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-unsigned sort_keys_needs(const GArray *keys)
-{
-    unsigned needs = 0;
-    for (guint i = 0; i < keys->len; i++)
-        needs |= g_array_index(keys, struct sort_key, i).needs;
-    return needs;
 }
 
 const char *sort_key_text(const struct sort_key *key, struct dataset *dataset, struct point point)

@@ -3,6 +3,7 @@
 
 #include "report/hist/dataset.h"
 
+#define LABEL_PREFIX "label:"
 #define KEY_TEXT_NONE "[none]"
 #define KEY_TEXT_OTHER "[other]"
 
@@ -35,6 +36,9 @@ struct sort_key {
     uint64_t (*identity)(const struct key_query *query);
     const char *help;
 };
+
+/* Ended by a key with no name. */
+extern const struct sort_key sort_key_table[];
 
 /* Parses "comm,dso" or, to add to `defaults`, "+dso". Returns an array of struct sort_key. */
 GArray *sort_keys_parse(const char *list, const char *defaults, GError **error);

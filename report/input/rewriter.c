@@ -4,18 +4,7 @@
 #include "lib/model/table.h"
 #include "lib/model/translator.h"
 #include "report/debug/late_names.h"
-
-/* What is known of a function, and of a stack node through it and its callers. */
-enum mark {
-    MARK_DEPTH = 0xfff, /* nodes only */
-    MARK_TRUNCATED = 1 << 12,
-    MARK_FOCUSED = 1 << 13,
-    MARK_IGNORED = 1 << 14,
-    MARK_ABSORBS = 1 << 15,
-    MARK_UNLISTED = 1 << 16, /* functions only: --dsos or --symbols leave it out */
-    MARK_KNOWN = 1 << 17,
-};
-G_STATIC_ASSERT(MAX_STACK_DEPTH + 1 == MARK_DEPTH);
+#include "report/input/marks.h"
 
 /* A task's verdict. Any higher one is the id in `to`, plus this. */
 enum {
@@ -31,51 +20,42 @@ struct rewriter {
     struct catalog *to;
     struct names *names;
     struct late_names *late_names;
-    struct id_map function_marks; /* by id in `to` */
     struct window *window;
-    gboolean looks_at_names;
 
     /* Of the source catalog, by its ids. */
     const struct catalog *from;
     struct translator *translator;
     struct id_map events, tasks, functions;
-    struct id_map frame_marks;
-    struct id_map leaves;    /* by frame: the stack of that frame alone */
-    struct id_map absorbers; /* by node: the outermost caller that --ignore-callees matches */
-    GArray *node_marks;      /* uint16_t */
-    uint32_t events_seen, frames_seen;
+    struct id_map leaves; /* by frame: the stack of that frame alone */
+    struct marks marks;
+    uint32_t events_seen;
 };
 
 struct rewriter *rewriter_new(struct sink *sink, struct catalog *to, struct names *names)
 {
-    const struct selection *selection = sink->selection;
     struct rewriter *rewriter = g_new0(struct rewriter, 1);
     rewriter->sink = sink;
     rewriter->needs = sink->needs;
-    if (selection->ignore_callees || selection->focus || selection->ignore)
+    if (selection_filters_callers(sink->selection))
         sink->needs |= NEED_CALLERS;
     rewriter->to = to;
     rewriter->names = names;
     rewriter->late_names = late_names_new(to, sink->binary_dirs);
     rewriter->window = window_new();
-    rewriter->node_marks = g_array_new(FALSE, FALSE, sizeof(uint16_t));
-    rewriter->looks_at_names = selection->ignore_callees || selection->focus || selection->ignore ||
-                               selection->dsos || selection->symbols;
     return rewriter;
 }
 
 void rewriter_free(struct rewriter *rewriter)
 {
     rewriter_end(rewriter);
-    id_map_clear(&rewriter->function_marks);
-    g_array_unref(rewriter->node_marks);
     window_free(rewriter->window);
     late_names_free(rewriter->late_names);
     g_free(rewriter);
 }
 
-static function_id rewrite_function(struct rewriter *rewriter, function_id id)
+static function_id rewrite_function(void *context, function_id id)
 {
+    struct rewriter *rewriter = context;
     function_id known = id_map_get(&rewriter->functions, id);
     if (known)
         return known;
@@ -105,9 +85,12 @@ void rewriter_begin(struct rewriter *rewriter, const struct catalog *from)
     rewriter->from = from;
     rewriter->translator = translator_new(from, rewriter->to);
     translator_copy_frames_with(rewriter->translator, copy_frame, rewriter);
-    g_array_append_vals(g_array_set_size(rewriter->node_marks, 0), &(uint16_t){0}, 1);
+    rewriter->marks = (struct marks){.selection = rewriter->sink->selection,
+                                     .from = from,
+                                     .names = rewriter->names,
+                                     .shown_function = rewrite_function,
+                                     .context = rewriter};
     rewriter->events_seen = 1;
-    rewriter->frames_seen = 0;
 }
 
 void rewriter_end(struct rewriter *rewriter)
@@ -116,9 +99,8 @@ void rewriter_end(struct rewriter *rewriter)
     id_map_clear(&rewriter->events);
     id_map_clear(&rewriter->tasks);
     id_map_clear(&rewriter->functions);
-    id_map_clear(&rewriter->frame_marks);
     id_map_clear(&rewriter->leaves);
-    id_map_clear(&rewriter->absorbers);
+    marks_clear(&rewriter->marks);
 }
 
 void rewriter_keep_only(struct rewriter *rewriter, char **events)
@@ -155,90 +137,6 @@ event_id rewriter_event(struct rewriter *rewriter, event_id event)
     return id_map_get(&rewriter->events, event);
 }
 
-static gboolean matches(const GRegex *regex, const char *name)
-{
-    return regex && g_regex_match(regex, name, 0, NULL);
-}
-
-static uint32_t function_marks(struct rewriter *rewriter, function_id id)
-{
-    const struct selection *selection = rewriter->sink->selection;
-    uint32_t marks = id_map_get(&rewriter->function_marks, id);
-    if (marks)
-        return marks;
-    marks =
-        MARK_KNOWN | (names_function_is_listed(rewriter->names, selection, id) ? 0 : MARK_UNLISTED);
-    if (selection->ignore_callees || selection->focus || selection->ignore) {
-        const char *name = names_function(rewriter->names, id);
-        marks |= (matches(selection->focus, name) ? MARK_FOCUSED : 0) |
-                 (matches(selection->ignore, name) ? MARK_IGNORED : 0) |
-                 (matches(selection->ignore_callees, name) ? MARK_ABSORBS : 0);
-    }
-    return id_map_set(&rewriter->function_marks, id, marks);
-}
-
-static void mark_new_frames(struct rewriter *rewriter)
-{
-    const struct catalog *from = rewriter->from;
-    id_map_reserve(&rewriter->frame_marks, from->n_frames);
-    for (; rewriter->frames_seen < from->n_frames; rewriter->frames_seen++) {
-        function_id id = from->frames[rewriter->frames_seen].function;
-        const struct function *function = &from->functions[id];
-        uint32_t marks = 0;
-        if (from->objects[function->object].kind == OBJECT_MARKER &&
-            g_str_equal(from->strings[function->name], MARKER_TRUNCATED))
-            marks = MARK_TRUNCATED;
-        if (rewriter->looks_at_names)
-            marks |= function_marks(rewriter, rewrite_function(rewriter, id));
-        rewriter->frame_marks.values[rewriter->frames_seen] = marks;
-    }
-}
-
-/* Callers come before their callees, so one pass in order replaces a walk up from each sample. */
-static void mark_new_nodes(struct rewriter *rewriter)
-{
-    const struct catalog *from = rewriter->from;
-    const uint32_t *frame_marks = rewriter->frame_marks.values;
-    stack_id first = rewriter->node_marks->len, end = from->n_stacks;
-    uint16_t *marks = (uint16_t *)g_array_set_size(rewriter->node_marks, end)->data;
-    for (stack_id id = first; id < end; id++) {
-        struct stack node = from->stacks[id];
-        __builtin_prefetch(&marks[from->stacks[MIN(id + 4 * PREFETCH_DISTANCE, end - 1)].caller]);
-        uint16_t above = marks[node.caller];
-        marks[id] = (above + ((above & MARK_DEPTH) != MARK_DEPTH)) | frame_marks[node.frame];
-    }
-    if (!rewriter->sink->selection->ignore_callees)
-        return;
-    id_map_reserve(&rewriter->absorbers, end);
-    uint32_t *absorbers = rewriter->absorbers.values;
-    for (stack_id id = first; id < end; id++)
-        if (marks[id] & MARK_ABSORBS)
-            absorbers[id] = absorbers[from->stacks[id].caller] ?: id;
-}
-
-static inline uint32_t node_marks(const struct rewriter *rewriter, stack_id id)
-{
-    return g_array_index(rewriter->node_marks, uint16_t, id);
-}
-
-static inline gboolean marks_pass(const struct rewriter *rewriter, uint32_t marks)
-{
-    return !(marks & (MARK_IGNORED | MARK_UNLISTED)) &&
-           (marks & MARK_FOCUSED || !rewriter->sink->selection->focus);
-}
-
-/* Changes `id` to the node that is shown. */
-static inline gboolean stack_passes(const struct rewriter *rewriter, stack_id *id)
-{
-    if (!rewriter->looks_at_names)
-        return TRUE;
-    uint32_t marks = node_marks(rewriter, *id);
-    if (marks & MARK_ABSORBS)
-        *id = rewriter->absorbers.values[*id];
-    frame_id leaf = rewriter->from->stacks[*id].frame;
-    return marks_pass(rewriter, marks | (rewriter->frame_marks.values[leaf] & MARK_UNLISTED));
-}
-
 static inline stack_id rewrite_leaf(struct rewriter *rewriter, stack_id id)
 {
     frame_id frame = rewriter->from->stacks[id].frame;
@@ -249,14 +147,9 @@ static inline stack_id rewrite_leaf(struct rewriter *rewriter, stack_id id)
                       catalog_add_stack(rewriter->to, 0, copy_frame(rewriter, frame)));
 }
 
-static inline gboolean is_too_deep(const struct rewriter *rewriter, stack_id id)
-{
-    return (node_marks(rewriter, id) & MARK_DEPTH) > MAX_STACK_DEPTH;
-}
-
 static stack_id rewrite_stack(struct rewriter *rewriter, stack_id id)
 {
-    if (!is_too_deep(rewriter, id))
+    if (!marks_too_deep(&rewriter->marks, id))
         return translator_stack(rewriter->translator, id);
     frame_id marker = catalog_add_marker(rewriter->to, MARKER_TRUNCATED);
     return catalog_add_stack(rewriter->to, catalog_add_stack(rewriter->to, 0, marker),
@@ -300,7 +193,7 @@ static inline uint32_t task_verdict(struct rewriter *rewriter, task_id id)
 static inline void prefetch_node(const struct rewriter *rewriter, stack_id id)
 {
     __builtin_prefetch(&rewriter->from->stacks[id]);
-    __builtin_prefetch(&g_array_index(rewriter->node_marks, uint16_t, id));
+    __builtin_prefetch(&rewriter->marks.nodes[id]);
 }
 
 static inline void add_to_total(struct event_total *total, const struct count *count,
@@ -332,13 +225,11 @@ static void rewrite_counts(struct rewriter *rewriter, const GArray *counts,
         struct event_total *total = &totals[count.event];
         total->range_samples += count.samples;
         total->range_period += count.period;
-        if (verdict < TASK_SELECTED || !stack_passes(rewriter, &count.stack))
+        if (verdict < TASK_SELECTED || !marks_pass_stack(&rewriter->marks, &count.stack))
             continue;
-        gboolean too_deep = is_too_deep(rewriter, count.stack);
-        add_to_total(total, &count,
-                     too_deep | !!(node_marks(rewriter, count.stack) & MARK_TRUNCATED));
+        add_to_total(total, &count, marks_truncated(&rewriter->marks, count.stack));
         count.task = verdict - TASK_SELECTED;
-        if (whole && too_deep) {
+        if (whole && marks_too_deep(&rewriter->marks, count.stack)) {
             count.stack = rewrite_stack(rewriter, count.stack);
             g_array_append_val(deep, count);
             continue;
@@ -356,7 +247,7 @@ static void rewrite_waits(struct rewriter *rewriter, const GArray *waits)
     for (guint i = 0; i < waits->len; i++) {
         struct wait wait = g_array_index(waits, struct wait, i);
         if (task_verdict(rewriter, wait.task) < TASK_SELECTED ||
-            !stack_passes(rewriter, &wait.stack))
+            !marks_pass_stack(&rewriter->marks, &wait.stack))
             continue;
         wait.task = translator_task(rewriter->translator, wait.task);
         wait.stack = rewrite_stack(rewriter, wait.stack);
@@ -375,8 +266,7 @@ static void rewrite_accesses(struct rewriter *rewriter, const GArray *accesses,
             continue;
         total->range_samples += samples;
         total->range_period += access.period;
-        if (verdict < TASK_SELECTED ||
-            !marks_pass(rewriter, rewriter->frame_marks.values[access.frame]))
+        if (verdict < TASK_SELECTED || !marks_pass_frame(&rewriter->marks, access.frame))
             continue;
         total->samples += samples;
         total->period += access.period;
@@ -403,8 +293,7 @@ struct window *rewriter_window(struct rewriter *rewriter, const struct window *w
     kept->origin = translator_origin(rewriter->translator, window->origin);
     rewriter_event(rewriter, 0);
     g_array_set_size(totals->events, rewriter->to->n_events);
-    mark_new_frames(rewriter);
-    mark_new_nodes(rewriter);
+    marks_update(&rewriter->marks);
 
     rewrite_counts(rewriter, window->counts, (struct event_total *)totals->events->data);
     if (rewriter->needs & NEED_WAITS)

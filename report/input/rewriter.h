@@ -7,9 +7,6 @@
 #include "report/input/names.h"
 #include "report/input/source.h"
 
-/* Deeper stacks keep only their leaf, under MARKER_TRUNCATED. */
-#define MAX_STACK_DEPTH 4094
-
 struct rewriter;
 
 /*

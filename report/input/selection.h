@@ -30,6 +30,11 @@ static inline gboolean selection_limits_time(const struct selection *selection)
     return selection->since_ns != INT64_MIN || selection->until_ns != INT64_MAX;
 }
 
+static inline gboolean selection_filters_callers(const struct selection *selection)
+{
+    return selection->ignore_callees || selection->focus || selection->ignore;
+}
+
 /* The filters in force as options, such as "--pid 7 --comms nginx"; "" if there are none. */
 char *selection_describe(const struct selection *selection);
 

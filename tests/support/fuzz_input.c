@@ -1,5 +1,6 @@
 #include "tests/support/fuzz_input.h"
 
+#include "report/input/marks.h"
 #include "report/input/profile.h"
 
 #include <sys/mman.h>

@@ -2,6 +2,7 @@
 
 #include "lib/segment/summary.h"
 #include "lib/segment/writer.h"
+#include "report/input/marks.h"
 #include "report/output/options.h"
 #include "tests/support/scratch.h"
 #include "tests/support/windows.h"
