@@ -88,12 +88,13 @@ INLINE bool output_send(const struct output *out, enum record_kind kind, struct 
     return ring_send(&task_ring, record, size, urgent, 1);
 }
 
+/* The watermark is a quarter of the ring. The last quarter is not for copies of stacks. */
 INLINE bool output_is_crowded(const struct output *out)
 {
     __u64 used = out->slot == SLOT_SAMPLE ? bpf_ringbuf_query(&sample_ring, BPF_RB_AVAIL_DATA)
                                           : bpf_ringbuf_query(&task_ring, BPF_RB_AVAIL_DATA);
 
-    return used > 2ULL * settings.ring_watermark;
+    return used > 3ULL * settings.ring_watermark;
 }
 
 INLINE void output_signal(const struct output *out, enum record_kind kind)

@@ -5,8 +5,9 @@
  * the tables are there. Looking those words up also announces all the other files on the stack.
  *
  * The copy goes on to one more stack: from an alternate signal stack to the interrupted code's, or
- * where the frame pointers lead, as they do from Go's scheduler to a goroutine. A wrong link only
- * wastes a copy, since the agent walks by the tables.
+ * where the frame pointers lead, as they do from Go's scheduler to a goroutine. Failing those, a
+ * stack that is too long has its top copied, which lets a walk step over one huge frame. A wrong
+ * guess only wastes a copy, since the agent walks by the tables.
  */
 #pragma once
 
@@ -15,8 +16,9 @@
 #define MAX_COPY_BYTES (64 * 1024ULL)
 #define MAX_COPY_STEPS (2 * (MAX_COPY_BYTES / STACK_WINDOW_BYTES + 3))
 #define MAX_COPY_LOOKUPS 256
-#define COPY_SPACING_NS 2000000
-#define COPY_BURST 500
+/* A CPU's budget counts windows: 32 MiB a second, after a burst of 64 MiB. */
+#define COPY_SPACING_NS 30500
+#define COPY_BURST 65536
 #define LOWEST_CODE 0x10000
 #define HIGHEST_CODE (1ULL << 47)
 #define NO_LINK (~0ULL)
@@ -42,8 +44,10 @@ INLINE bool points_to_code(struct walk *walk, __u64 word)
 INLINE void link_follow(struct stack_link *link, __u64 address, __u64 word, bool is_code)
 {
     if (!link->signal_stack) {
-        if (address == link->at + ARCH_WORD)
+        if (address == link->at + ARCH_WORD) {
             link->at = link->target = is_code ? link->previous : 0;
+            link->outermost = is_code && !link->previous;
+        }
     } else if (address == link->at) {
         link->target = word;
     } else if (word == link->signal_stack && !link->previous && address > link->at) {
@@ -64,19 +68,25 @@ static long copy_word(__u64 index, struct walk **argument)
     return 0;
 }
 
-/* Aims the copy at the stack above `sp`. Returns false if there is none. */
+/* Aims the copy at the stack above `sp`, and charges for it. Returns false if there is none. */
 VERIFIED_ONCE int copy_from(struct walk *walk, __u64 sp)
 {
-    if (!walk || !vma_find(walk, sp))
+    struct cpu_state *cpu = get_cpu_state();
+
+    if (!walk || !cpu || !vma_find(walk, sp))
         return false;
     struct copy_progress *progress = &walk->progress;
     __u64 start = (sp - ARCH_RED_ZONE) & ~(STACK_WINDOW_BYTES - 1ULL);
-    __u64 end = walk->vma.end - sp > MAX_COPY_BYTES ? sp + MAX_COPY_BYTES : walk->vma.end;
+    __u64 entry_sp = walk->view.entry_sp;
 
     progress->sp = sp;
+    progress->top = sp < entry_sp && entry_sp < walk->vma.end ? entry_sp : walk->vma.end;
     progress->next = start < walk->vma.start ? walk->vma.start : start;
-    progress->end =
-        sp < walk->view.entry_sp && walk->view.entry_sp < end ? walk->view.entry_sp : end;
+    progress->end = progress->top - sp > MAX_COPY_BYTES ? sp + MAX_COPY_BYTES : progress->top;
+    progress->lookups = 0;
+    if (walk->out.slot != SLOT_AGENT)
+        cpu->spent_until_ns[BUDGET_COPIES] +=
+            (progress->end - sp) / STACK_WINDOW_BYTES * COPY_SPACING_NS;
     return true;
 }
 
@@ -92,21 +102,23 @@ INLINE void link_begin(struct walk *walk)
     }
     progress->link.signal_stack = other.start;
     if (other.start + other.size < progress->end)
-        progress->end = other.start + other.size;
+        progress->end = progress->top = other.start + other.size;
 }
 
-/* Frame pointers are followed on the second stack too, and end its copy where they end. */
+/* Moves to the second stack. Frame pointers that led there also end its copy, where they end. */
 INLINE bool link_take(struct walk *walk)
 {
-    struct stack_link *link = &walk->progress.link;
+    struct copy_progress *progress = &walk->progress;
+    struct stack_link *link = &progress->link;
+    __u64 sp = link->target, rest = progress->top - progress->end;
 
-    if (link->taken || !link->target)
+    if (link->taken || (!sp && (!rest || link->outermost)))
         return false;
-    if (link->signal_stack)
+    if (link->signal_stack || !sp)
         link->at = NO_LINK;
     link->signal_stack = 0;
     link->taken = true;
-    return copy_from(walk, link->target);
+    return copy_from(walk, sp ?: progress->top - (rest < MAX_COPY_BYTES ? rest : MAX_COPY_BYTES));
 }
 
 /* Returns whether the walk, which has just stopped, should be followed by calls to copy_step(). */
@@ -133,7 +145,8 @@ VERIFIED_ONCE int copy_begin(struct walk *walk)
 /* Sends one window's worth, or moves to the second stack. Returns whether there is more. */
 VERIFIED_ONCE int copy_step(struct walk *walk)
 {
-    if (!walk || (walk->progress.link.taken && !walk->progress.link.at))
+    if (!walk || (walk->progress.link.taken && !walk->progress.link.at) ||
+        output_is_crowded(&walk->out))
         return false;
     struct copy_progress *progress = &walk->progress;
     struct walk *argument = walk;

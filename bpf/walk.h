@@ -24,11 +24,13 @@ struct stack_link {
     __u64 at;           /* the address of the next link */
     __u64 previous;     /* the word before the one in hand */
     __u64 target;       /* where the last link led, or 0 */
+    __u64 outermost;    /* the frame pointers ended in a null one */
     __u64 taken;        /* the copy is now of the second stack */
 };
 
 struct copy_progress {
-    __u64 sp, next, end;
+    __u64 sp, top;   /* the stack */
+    __u64 next, end; /* what remains to be copied of it */
     struct stack_link link;
     __u64 lookups;
     struct range data[DATA_RANGES];

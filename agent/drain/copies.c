@@ -3,15 +3,23 @@
 #include "lib/unwind/table.h"
 #include "lib/unwind/walk.h"
 
+#include <xxhash.h>
+
 /* A stack's record follows its copy at once, but its window may wait long behind others. */
 #define ORPHAN_AFTER_US (300 * G_TIME_SPAN_SECOND)
 
 #define STACKS_PER_COPY 2
 
+/* A thread's samples differ only in their innermost frames, so equal windows are kept once. */
+struct shared_window {
+    __u64 words[STACK_WINDOW_BYTES / sizeof(__u64)];
+    unsigned users;
+};
+
 struct copy {
     struct copies *owner;
     struct unwind_cursor cursor;
-    GByteArray *bytes;
+    GPtrArray *windows; /* struct shared_window, of one stack after the other */
     struct stack_copy stacks[STACKS_PER_COPY]; /* their `bytes` are set for the walk */
     unsigned last;                             /* the one that is arriving */
     GArray *mappings;
@@ -22,16 +30,44 @@ struct copy {
 struct copies {
     const struct files *files;
     GHashTable *by_name;
-    GHashTable *tables; /* from files to GBytes, or to NULL where a file has no CFI */
-    size_t free_bytes;
+    GHashTable *tables;  /* from files to GBytes, or to NULL where a file has no CFI */
+    GHashTable *windows; /* a set of struct shared_window, found by their words */
+    size_t max_windows;
 };
+
+static guint hash_window(const void *words)
+{
+    return XXH3_64bits(words, STACK_WINDOW_BYTES);
+}
+
+static gboolean windows_are_equal(const void *left, const void *right)
+{
+    return !memcmp(left, right, STACK_WINDOW_BYTES);
+}
+
+static struct shared_window *share_window(struct copies *copies, const __u64 *words)
+{
+    struct shared_window *window = g_hash_table_lookup(copies->windows, words);
+
+    if (!window) {
+        window = g_new0(struct shared_window, 1);
+        memcpy(window->words, words, sizeof(window->words));
+        g_hash_table_add(copies->windows, window);
+    }
+    window->users++;
+    return window;
+}
 
 static void copy_free(void *pointer)
 {
     struct copy *copy = pointer;
 
-    copy->owner->free_bytes += copy->bytes->len;
-    g_byte_array_unref(copy->bytes);
+    for (guint i = 0; i < copy->windows->len; i++) {
+        struct shared_window *window = copy->windows->pdata[i];
+        if (!--window->users)
+            g_hash_table_remove(copy->owner->windows, window);
+    }
+    g_ptr_array_unref(copy->windows);
     g_array_unref(copy->mappings);
     g_free(copy);
 }
@@ -43,13 +79,15 @@ struct copies *copies_new(const struct files *files, size_t max_bytes)
     copies->files = files;
     copies->by_name = g_hash_table_new_full(NULL, NULL, NULL, copy_free);
     copies->tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    copies->free_bytes = max_bytes;
+    copies->windows = g_hash_table_new_full(hash_window, windows_are_equal, g_free, NULL);
+    copies->max_windows = max_bytes / sizeof(struct shared_window);
     return copies;
 }
 
 void copies_free(struct copies *copies)
 {
     g_hash_table_unref(copies->by_name);
+    g_hash_table_unref(copies->windows);
     g_hash_table_unref(copies->tables);
     g_free(copies);
 }
@@ -70,7 +108,7 @@ void copies_add(struct copies *copies, const struct stack_view *view)
 {
     struct copy *copy = g_hash_table_lookup(copies->by_name, GSIZE_TO_POINTER(view->copy));
 
-    if (copies->free_bytes < sizeof(view->window))
+    if (g_hash_table_size(copies->windows) >= copies->max_windows)
         return;
     if (!copy) {
         copy = g_new(struct copy, 1);
@@ -79,15 +117,14 @@ void copies_add(struct copies *copies, const struct stack_view *view)
             .arrived_us = g_get_monotonic_time(),
             .cursor = view->cursor,
             .stacks = {{.address = view->window_start, .entry_sp = view->entry_sp}},
-            .bytes = g_byte_array_new(),
+            .windows = g_ptr_array_new(),
             .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
         };
         g_hash_table_insert(copies->by_name, GSIZE_TO_POINTER(view->copy), copy);
     }
     if (!extend(copy, view->window_start))
         return;
-    g_byte_array_append(copy->bytes, (const guint8 *)view->window, sizeof(view->window));
-    copies->free_bytes -= sizeof(view->window);
+    g_ptr_array_add(copy->windows, share_window(copies, view->window));
     uint64_t oldest = view->n_mappings - MIN(view->n_mappings, MAPPINGS_KEPT);
     for (uint64_t i = MAX(oldest, copy->n_mappings_seen); i < view->n_mappings; i++) {
         const struct mapping *mapping = &view->mappings[i % MAPPINGS_KEPT];
@@ -169,10 +206,13 @@ static enum unwind_status walk(struct copies *copies, struct copy *copy, __u64 *
                                size_t *depth)
 {
     struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES, FALSE};
+    g_autofree char *bytes = g_malloc_n(copy->windows->len, STACK_WINDOW_BYTES);
 
-    copy->stacks[0].bytes = copy->bytes->data;
+    for (size_t i = 0; i < copy->windows->len; i++)
+        memcpy(bytes + i * STACK_WINDOW_BYTES, copy->windows->pdata[i], STACK_WINDOW_BYTES);
+    copy->stacks[0].bytes = bytes;
     copy->stacks[0].more = &copy->stacks[1];
-    copy->stacks[1].bytes = copy->bytes->data + copy->stacks[0].size;
+    copy->stacks[1].bytes = bytes + copy->stacks[0].size;
     for (size_t i = 0; i < *depth && frames[i] & FRAME_KERNEL; i++)
         stack.max_depth++;
     enum unwind_status status = unwind_walk(&copy->cursor, copy->stacks, add_frame, &stack);

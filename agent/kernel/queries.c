@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-/* So few items fill less than the smallest ring has free below its watermark. */
+/* So few tasks' records fit the smallest ring, with copies of stacks of the usual size. */
 #define ITEMS_PER_READ 4
 /* Stacks of sleeping threads that one drain may take beyond those that it must. */
 #define DRAIN_STACKS_PER_CPU 128

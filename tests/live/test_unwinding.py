@@ -26,7 +26,7 @@ def record(machine, command, options="-F 199"):
 
 
 def fill_cache(machine):
-    """For stacks that only BPF can finish: a copy holds 64 KiB, and needs a valid sp."""
+    """For stacks that only BPF can finish: a copy is bounded, and needs a valid sp."""
     machine.run("lookback record --no-off-cpu --mem off -F 199 -- stack_shapes 100 vdso")
 
 
@@ -106,6 +106,17 @@ def test_the_vdso_of_a_32_bit_program_does_not_get_the_names_of_the_other(root_h
     record(root_host, "./old", "-F 999")
     files = root_host.run("lookback report --children -s dso --format json").json()["rows"]
     assert {row["dso"] for row in files if "vdso" in row["dso"]} == {"[vdso32]"}
+
+
+def test_a_copy_steps_over_a_huge_frame(root_host):
+    """The recorder is stopped, and so loads no table, until the samples have been taken."""
+    root_host.write("stop", b"kill -STOP $PPID; stack_shapes 100 vast; kill -CONT $PPID")
+    folded = root_host.run("""
+        lookback record --no-off-cpu -F 99 -- sh stop
+        lookback report --format folded
+    """).folded().through("leaf")
+    assert folded.total() >= 3
+    assert folded.share("_start", "main", "case_vast") == 100
 
 
 def test_a_copy_leads_from_the_go_scheduler_to_the_goroutine(root_host):

@@ -42,6 +42,16 @@ FRAME void case_deep(void)
     STAY();
 }
 
+/* Far more than is copied of a stack lies between the leaf and main(). */
+FRAME void case_vast(void)
+{
+    char bytes[1 << 20];
+
+    __asm__ volatile("" ::"r"(bytes) : "memory");
+    clobber();
+    STAY();
+}
+
 FRAME void case_endless(void)
 {
     recurse(100000);
@@ -257,10 +267,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(deep),         CASE(endless), CASE(signal), CASE(vdso),
-                 CASE(plt),          CASE(kernel),  CASE(jit),    CASE(realigned),
-                 CASE(dereferenced), CASE(no_cfi),  CASE(thread), CASE(corrupt),
-                 CASE(shares),       CASE(wander),  CASE(roam),   CASE(raise)};
+    } cases[] = {CASE(deep),   CASE(endless), CASE(signal),    CASE(vdso),         CASE(plt),
+                 CASE(kernel), CASE(jit),     CASE(realigned), CASE(dereferenced), CASE(no_cfi),
+                 CASE(thread), CASE(corrupt), CASE(shares),    CASE(wander),       CASE(roam),
+                 CASE(raise),  CASE(vast)};
 
     length_ns = strtoull(argv[1], NULL, 10) * MS;
     for (int i = 2; i < argc; i++)
