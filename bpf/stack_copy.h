@@ -79,7 +79,6 @@ VERIFIED_ONCE int copy_from(struct walk *walk, __u64 sp)
     __u64 start = (sp - ARCH_RED_ZONE) & ~(STACK_WINDOW_BYTES - 1ULL);
     __u64 entry_sp = walk->view.entry_sp;
 
-    progress->sp = sp;
     progress->top = sp < entry_sp && entry_sp < walk->vma.end ? entry_sp : walk->vma.end;
     progress->next = start < walk->vma.start ? walk->vma.start : start;
     progress->end = progress->top - sp > MAX_COPY_BYTES ? sp + MAX_COPY_BYTES : progress->top;
@@ -96,7 +95,7 @@ INLINE void link_begin(struct walk *walk)
     struct copy_progress *progress = &walk->progress;
     struct range other = {BPF_CORE_READ(task, sas_ss_sp), BPF_CORE_READ(task, sas_ss_size)};
 
-    if (progress->sp - other.start >= other.size) {
+    if (walk->view.cursor.registers[ARCH_SP] - other.start >= other.size) {
         progress->link.at = walk->view.cursor.registers[ARCH_BP];
         return;
     }
@@ -153,14 +152,12 @@ VERIFIED_ONCE int copy_step(struct walk *walk)
 
     if (progress->next >= progress->end)
         return link_take(walk);
-    bool filled = window_fill(walk, progress->next, STACK_WINDOW_BYTES);
-    progress->next += STACK_WINDOW_BYTES;
-    if (!filled) {
-        /* The red zone may lie in a page that was never touched. */
-        if (progress->next > progress->sp)
-            progress->next = progress->end;
+    /* The red zone, or part of a large frame, may lie in a page that was never touched. */
+    if (!window_fill(walk, progress->next, STACK_WINDOW_BYTES)) {
+        progress->next = (progress->next | (PAGE_BYTES - 1)) + 1;
         return true;
     }
+    progress->next += STACK_WINDOW_BYTES;
     bpf_loop(STACK_WINDOW_BYTES / ARCH_WORD, copy_word, &argument, 0);
     return walk->priming ||
            output_send(&walk->out, RECORD_COPY, &walk->view.record, sizeof(walk->view), false);

@@ -29,7 +29,7 @@ struct stack_link {
 };
 
 struct copy_progress {
-    __u64 sp, top;   /* the stack */
+    __u64 top;       /* of the stack */
     __u64 next, end; /* what remains to be copied of it */
     struct stack_link link;
     __u64 lookups;

@@ -8,8 +8,6 @@
 /* A stack's record follows its copy at once, but its window may wait long behind others. */
 #define ORPHAN_AFTER_US (300 * G_TIME_SPAN_SECOND)
 
-#define STACKS_PER_COPY 2
-
 /* A thread's samples differ only in their innermost frames, so equal windows are kept once. */
 struct shared_window {
     __u64 words[STACK_WINDOW_BYTES / sizeof(__u64)];
@@ -19,9 +17,9 @@ struct shared_window {
 struct copy {
     struct copies *owner;
     struct unwind_cursor cursor;
-    GPtrArray *windows; /* struct shared_window, of one stack after the other */
-    struct stack_copy stacks[STACKS_PER_COPY]; /* their `bytes` are set for the walk */
-    unsigned last;                             /* the one that is arriving */
+    GPtrArray *windows; /* struct shared_window, of one stretch after the other */
+    GArray *stretches;  /* struct stack_copy, without `bytes` and `more` until the walk */
+    uint64_t entry_sp;
     GArray *mappings;
     uint64_t n_mappings_seen;
     gint64 arrived_us;
@@ -68,6 +66,7 @@ static void copy_free(void *pointer)
             g_hash_table_remove(copy->owner->windows, window);
     }
     g_ptr_array_unref(copy->windows);
+    g_array_unref(copy->stretches);
     g_array_unref(copy->mappings);
     g_free(copy);
 }
@@ -92,16 +91,17 @@ void copies_free(struct copies *copies)
     g_free(copies);
 }
 
-/* Counts a window into the stack that it continues, or begins the next. */
-static gboolean extend(struct copy *copy, uint64_t window_start)
+/* Counts a window into the stretch that it continues, or begins the next. */
+static void extend(GArray *stretches, uint64_t window_start)
 {
-    if (window_start != copy->stacks[copy->last].address + copy->stacks[copy->last].size) {
-        if (copy->last + 1 == STACKS_PER_COPY)
-            return FALSE;
-        copy->stacks[++copy->last].address = window_start;
-    }
-    copy->stacks[copy->last].size += STACK_WINDOW_BYTES;
-    return TRUE;
+    struct stack_copy *last =
+        stretches->len ? &g_array_index(stretches, struct stack_copy, stretches->len - 1) : NULL;
+    struct stack_copy next = {.address = window_start, .size = STACK_WINDOW_BYTES};
+
+    if (last && last->address + last->size == window_start)
+        last->size += STACK_WINDOW_BYTES;
+    else
+        g_array_append_val(stretches, next);
 }
 
 void copies_add(struct copies *copies, const struct stack_view *view)
@@ -116,14 +116,14 @@ void copies_add(struct copies *copies, const struct stack_view *view)
             .owner = copies,
             .arrived_us = g_get_monotonic_time(),
             .cursor = view->cursor,
-            .stacks = {{.address = view->window_start, .entry_sp = view->entry_sp}},
+            .entry_sp = view->entry_sp,
+            .stretches = g_array_new(FALSE, FALSE, sizeof(struct stack_copy)),
             .windows = g_ptr_array_new(),
             .mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping)),
         };
         g_hash_table_insert(copies->by_name, GSIZE_TO_POINTER(view->copy), copy);
     }
-    if (!extend(copy, view->window_start))
-        return;
+    extend(copy->stretches, view->window_start);
     g_ptr_array_add(copy->windows, share_window(copies, view->window));
     uint64_t oldest = view->n_mappings - MIN(view->n_mappings, MAPPINGS_KEPT);
     for (uint64_t i = MAX(oldest, copy->n_mappings_seen); i < view->n_mappings; i++) {
@@ -202,20 +202,32 @@ static enum unwind_status add_frame(void *context, uint64_t address, size_t step
     return UNWIND_MORE;
 }
 
+/* Makes a list of the copy's stretches. Returns the memory that they point into. */
+static char *assemble(struct copy *copy)
+{
+    char *bytes = g_malloc_n(copy->windows->len, STACK_WINDOW_BYTES);
+    struct stack_copy *stretches = (struct stack_copy *)copy->stretches->data;
+
+    for (size_t i = 0; i < copy->windows->len; i++)
+        memcpy(bytes + i * STACK_WINDOW_BYTES, copy->windows->pdata[i], STACK_WINDOW_BYTES);
+    for (size_t i = 0, at = 0; i < copy->stretches->len; at += stretches[i++].size) {
+        stretches[i].bytes = bytes + at;
+        stretches[i].entry_sp = copy->entry_sp;
+        stretches[i].more = i + 1 < copy->stretches->len ? &stretches[i + 1] : NULL;
+    }
+    return bytes;
+}
+
 static enum unwind_status walk(struct copies *copies, struct copy *copy, __u64 *frames,
                                size_t *depth)
 {
     struct finishing stack = {copies, copy, frames, *depth, MAX_USER_FRAMES, FALSE};
-    g_autofree char *bytes = g_malloc_n(copy->windows->len, STACK_WINDOW_BYTES);
+    g_autofree char *bytes = assemble(copy);
 
-    for (size_t i = 0; i < copy->windows->len; i++)
-        memcpy(bytes + i * STACK_WINDOW_BYTES, copy->windows->pdata[i], STACK_WINDOW_BYTES);
-    copy->stacks[0].bytes = bytes;
-    copy->stacks[0].more = &copy->stacks[1];
-    copy->stacks[1].bytes = bytes + copy->stacks[0].size;
     for (size_t i = 0; i < *depth && frames[i] & FRAME_KERNEL; i++)
         stack.max_depth++;
-    enum unwind_status status = unwind_walk(&copy->cursor, copy->stacks, add_frame, &stack);
+    enum unwind_status status =
+        unwind_walk(&copy->cursor, (struct stack_copy *)copy->stretches->data, add_frame, &stack);
     *depth = stack.depth;
     /* BPF would have had the memory and the mappings that the copy lacks. */
     if (status == UNWIND_BAD_MEMORY || status == UNWIND_NO_MAPPING ||

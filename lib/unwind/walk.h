@@ -11,7 +11,7 @@ struct stack_copy {
     const void *bytes;
     size_t size;
     uint64_t entry_sp; /* the sp of the program's outermost frame; 0 if it is not known */
-    const struct stack_copy *more; /* another stack of the same thread, or NULL */
+    const struct stack_copy *more; /* another stretch of the thread's stacks, or NULL */
 };
 
 /*
