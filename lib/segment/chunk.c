@@ -8,8 +8,8 @@
 /* A block's own code table pays for itself from about this size. */
 #define MIN_BLOCK_BYTES 96
 #define ZSTD_LEVEL 10
-#define ZSTD_MIN_MATCH 6  /* shorter matches among codes are chance, and cost more than they save \
-                           */
+/* Shorter matches among codes are chance, and cost more than they save. */
+#define ZSTD_MIN_MATCH 6
 #define ZSTD_TABLE_LOG 16 /* keeps the compressor under 2 MB, whatever the chunk's size */
 #define ZSTD_WINDOW_LOG 20
 

@@ -49,7 +49,7 @@ GArray *sort_keys_parse(const char *list, const char *defaults, GError **error)
         /* perf takes "overhead" for the order that rows have anyway. */
         if (!**word || g_str_equal(*word, "overhead"))
             continue;
-        struct sort_key key;
+        struct sort_key key = {0};
         if (!parse_key(*word, &key, error))
             return NULL;
         if (sort_keys_find(keys, key.name) < 0)
