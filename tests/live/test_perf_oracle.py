@@ -84,9 +84,11 @@ def test_children_match(recorded):
 
 def test_dwarf_children_match_but_for_the_stacks_that_perf_cannot_finish(recorded):
     ours, theirs = children(recorded, "dwarf")
-    script = recorded.run("perf script -i dwarf -F ip,sym --no-inline").stdout
+    script = recorded.run("perf script -i dwarf -F tid,ip,sym --no-inline").stdout
     callers = script.strip().split("\n\n")
-    unfinished = sum(not re.search(r" (_start|clone3)$", stack) for stack in callers)
+    # perf also stops at clone3 in the thread that calls it, where there is no CFI.
+    finished = re.compile(r" (_start|start_thread\s+\w+ clone3)$")
+    unfinished = sum(not finished.search(stack) for stack in callers)
     assert unfinished < len(callers) / 5
     for key in ours | theirs:
         extra = ours.get(key, 0) - theirs.get(key, 0)
