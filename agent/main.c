@@ -1,5 +1,6 @@
 /* lookback-agent: `lookback agent` and `lookback record` both end up here. */
 #include "agent/command.h"
+#include "agent/kernel/slices.h"
 #include "agent/names/indexer.h"
 #include "agent/recorder.h"
 #include "lib/base/error.h"
@@ -7,20 +8,9 @@
 #include "lib/base/units.h"
 
 #include <glib-unix.h>
-#include <linux/sched.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-
-/* The first version of sched_setattr(2)'s struct; the kernel's header clashes with libc's. */
-struct scheduling {
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t runtime_ns, deadline_ns, period_ns;
-};
 
 struct run {
     gboolean over;
@@ -83,20 +73,6 @@ static void end_with_process(struct run *run, pid_t pid)
 /* Unlike SIG_IGN, a handler is not passed on to the command. */
 static void ignore_signal(int number G_GNUC_UNUSED)
 {
-}
-
-/*
- * A new file must be opened before its process exits. From Linux 6.12 a short time slice gets the
- * agent a busy CPU sooner, and no larger share of it.
- */
-static void ask_for_short_slices(void)
-{
-    struct scheduling now;
-
-    if (syscall(SYS_sched_getattr, 0, &now, sizeof(now), 0) != 0 || now.policy != SCHED_NORMAL)
-        return;
-    now.runtime_ns = 100 * NS_PER_US;
-    syscall(SYS_sched_setattr, 0, &now, 0);
 }
 
 /* As perf does, this ends a command that outlives its recording. Returns its exit status. */

@@ -49,6 +49,9 @@ DEFINE_MAP(walks, HASH, __u32, char[WALK_BYTES], BPF_F_NO_PREALLOC);
 DEFINE_RING(sample_ring);
 DEFINE_RING(task_ring);
 
+/* New files again, without their paths, for agent/files/catcher.c. */
+DEFINE_RING(catch_ring);
+
 INLINE void *array_element(void *map, __u32 index)
 {
     return bpf_map_lookup_elem(map, &index);

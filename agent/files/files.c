@@ -326,6 +326,7 @@ static gboolean age(void *number G_GNUC_UNUSED, void *value, void *context G_GNU
 void files_tick(struct files *files)
 {
     files->probes->control->tick++;
+    finder_tick(files->finder);
     g_hash_table_foreach_remove(files->by_number, age, NULL);
 }
 

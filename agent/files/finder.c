@@ -1,5 +1,6 @@
 #include "agent/files/finder.h"
 
+#include "agent/files/catcher.h"
 #include "agent/kernel/queries.h"
 #include "agent/names/rooted.h"
 #include "lib/base/error.h"
@@ -8,9 +9,20 @@
 
 struct finder {
     struct probes *probes;
+    struct catcher *catcher;
     int host_root, proc;
     gboolean proc_has_host_pids;
 };
+
+static struct hold take_hold(const void *finder, const struct file_record *record)
+{
+    auto_fd int process = finder_open_process(finder, record->holders[HOLDER_THREAD]);
+    char mapping[sizeof("map_files/-") + 32];
+
+    g_snprintf(mapping, sizeof(mapping), "map_files/%llx-%llx", record->start, record->end);
+    return (struct hold){.file = openat(process, mapping, O_PATH | O_CLOEXEC),
+                         .root = openat(process, "root", O_PATH | O_CLOEXEC)};
+}
 
 struct finder *finder_new(struct probes *probes, const char *host_root, GError **error)
 {
@@ -29,14 +41,22 @@ struct finder *finder_new(struct probes *probes, const char *host_root, GError *
         .proc = g_steal_fd(&proc),
         .proc_has_host_pids = g_ascii_strtoll(self, NULL, 10) != getpid(),
     };
+    if (!(finder->catcher = catcher_new(probes, take_hold, finder, error)))
+        g_clear_pointer(&finder, finder_free);
     return finder;
 }
 
 void finder_free(struct finder *finder)
 {
+    g_clear_pointer(&finder->catcher, catcher_free);
     close(finder->host_root);
     close(finder->proc);
     g_free(finder);
+}
+
+void finder_tick(struct finder *finder)
+{
+    catcher_tick(finder->catcher);
 }
 
 int finder_open_process(const struct finder *finder, struct pid_pair pid)
@@ -60,19 +80,22 @@ static int open_if_same(const struct finder *finder, int candidate, const struct
                                                                                : -1;
 }
 
+static int open_root(const struct finder *finder, const struct file_record *record, int holder)
+{
+    if (holder == HOLDERS)
+        return fcntl(finder->host_root, F_DUPFD_CLOEXEC, 0);
+    auto_fd int process = finder_open_process(finder, record->holders[holder]);
+    return openat(process, "root", O_PATH | O_CLOEXEC);
+}
+
 int finder_open_file(const struct finder *finder, const struct file_record *record,
                      const char *path, int *root_fd)
 {
-    g_autofree char *mapping = g_strdup_printf("map_files/%llx-%llx", record->start, record->end);
-    int fd = -1;
+    struct hold hold = catcher_take(finder->catcher, record);
+    int fd = open_if_same(finder, hold.file, &record->keys);
 
     for (int holder = 0; holder <= HOLDERS; holder++) {
-        auto_fd int process =
-            holder < HOLDERS ? finder_open_process(finder, record->holders[holder]) : -1;
-        *root_fd = holder < HOLDERS ? openat(process, "root", O_PATH | O_CLOEXEC)
-                                    : fcntl(finder->host_root, F_DUPFD_CLOEXEC, 0);
-        if (holder == HOLDER_THREAD)
-            fd = open_if_same(finder, openat(process, mapping, O_PATH | O_CLOEXEC), &record->keys);
+        *root_fd = holder == HOLDER_THREAD ? hold.root : open_root(finder, record, holder);
         if (fd < 0 && *root_fd >= 0)
             fd = open_if_same(finder, rooted_find(*root_fd, path, 0), &record->keys);
         if (fd >= 0)

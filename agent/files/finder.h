@@ -8,6 +8,9 @@ struct finder;
 struct finder *finder_new(struct probes *probes, const char *host_root, GError **error);
 void finder_free(struct finder *finder);
 
+/* Call after each drain. */
+void finder_tick(struct finder *finder);
+
 /* The process's folder in /proc, or -1. */
 int finder_open_process(const struct finder *finder, struct pid_pair pid);
 

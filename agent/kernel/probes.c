@@ -73,6 +73,7 @@ static void size_maps(struct probes *probes, const struct options *options)
     bpf_map__set_max_entries(maps->counts_odd, counts);
     bpf_map__set_max_entries(maps->sample_ring, ring);
     bpf_map__set_max_entries(maps->task_ring, ring);
+    bpf_map__set_max_entries(maps->catch_ring, 16 * KIB);
     bpf_map__set_max_entries(maps->seen, seen);
     bpf_map__set_max_entries(maps->files, FILE_ENTRIES);
     bpf_map__set_max_entries(maps->root_pids, options->pids->len + 1);

@@ -133,6 +133,19 @@ def test_names_outlive_the_file(machine):
     assert folded.where(lambda stack: any("padding" in frame for frame in stack)).total() == 0
 
 
+def test_a_file_that_goes_while_the_agent_is_held_up_keeps_its_names(host):
+    """strace stands in for a busy disk: the main thread's first wait lasts a second."""
+    folded = host.run(
+        build("p")
+        + f"""
+        strace -o /dev/null -e trace=poll,ppoll -e inject=poll,ppoll:delay_enter=1000000:when=1 \\
+            {RECORD} -- sh -c './p 100; rm p'
+        {FOLDED}
+    """
+    ).folded()
+    assert of_program(folded, "p").through("in_p").total() >= 20
+
+
 def test_sampled_binaries_are_kept(host):
     host.run(build("p") + f"{RECORD} -- ./p 50")
     kept = [path.read_bytes() for path in (host.path / "lookback.data/binaries").iterdir()]
