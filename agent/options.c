@@ -11,7 +11,7 @@
 #define HELP_INDENT 26
 #define FIRST_LONG_CODE 256
 /* A larger machine runs more programs. */
-#define UNWIND_BYTES_PER_CPU (4ULL << 20)
+#define UNWIND_BYTES_PER_CPU (1ULL << 20)
 #define MOST_DEFAULT_UNWIND_BYTES (128ULL << 20)
 
 static const char agent_help[] =

@@ -212,7 +212,7 @@ const struct option_row option_rows[] = {
      .help = "the cache's limit"},
     {"unwind-memory", 0, "SIZE", SETS(set_size, unwind_memory_bytes), "16M", "32M", .least = MIB,
      .most = 256 * MIB,
-     .help = "kernel memory for unwind tables; by default 4M for each\n"
+     .help = "kernel memory for unwind tables; by default 1M for each\n"
              "CPU, at most 128M and at least"},
     {"metrics-file", 0, "FILE", SETS(set_text, metrics_file),
      .help = "keep the agent's figures here, in Prometheus's text format"},
