@@ -122,10 +122,11 @@ VERIFIED_ONCE int file_announce(struct walk *walk)
     record->holders[HOLDER_PARENT] = task_pids(BPF_CORE_READ(task, real_parent));
     record->holders[HOLDER_INIT] = task_pids(BPF_CORE_READ(inner, ns, child_reaper));
     record->idle = walk->priming;
-    ring_send(&catch_ring, record, offsetof(struct file_record, path), true, 1);
     record->path.size = 0;
     for (int depth = 0; depth < PATH_DEPTH && path_climb(&at, &record->path); depth++)
         ;
+    bpf_ringbuf_output(&catch_ring, record, offsetof(struct file_record, path),
+                       BPF_RB_FORCE_WAKEUP);
     return path_send(&walk->out, RECORD_FILE, &record->record, &record->path,
                      offsetof(struct file_record, path.names));
 }

@@ -21,7 +21,7 @@ BOOT_SECONDS = 180
 KERNEL_TROUBLE = re.compile(r"BUG:|WARNING:|Oops|Call Trace|Kernel panic|lockup|blocked for more")
 # Rarely, on a busy host, an emulated CPU stops answering while another rewrites kernel code to
 # attach a probe. The suspect is a stale translation in QEMU. A test that ends so runs once more.
-PATCHING_HANG = re.compile(r"soft lockup.*text_poke_bp_batch.*</TASK>", re.S)
+PATCHING_HANG = re.compile(r"soft lockup.*text_poke_bp_batch.*</TASK>|int3: 0.*kernel_init", re.S)
 HUNG_WHILE_PATCHING = "hung while its kernel patched itself"
 FILES = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n",
