@@ -125,8 +125,6 @@ VERIFIED_ONCE int file_announce(struct walk *walk)
     record->path.size = 0;
     for (int depth = 0; depth < PATH_DEPTH && path_climb(&at, &record->path); depth++)
         ;
-    bpf_ringbuf_output(&catch_ring, record, offsetof(struct file_record, path),
-                       BPF_RB_FORCE_WAKEUP);
     return path_send(&walk->out, RECORD_FILE, &record->record, &record->path,
                      offsetof(struct file_record, path.names));
 }
@@ -147,8 +145,10 @@ INLINE __u32 file_add(struct walk *walk, struct control *ctl, const struct file_
     }
     walk->file.keys = *keys;
     walk->file.number = entry.number;
-    if (file_announce(walk))
+    if (file_announce(walk)) {
+        ring_send(&catch_ring, &walk->file, offsetof(struct file_record, path), true, 1);
         return entry.number;
+    }
     bpf_map_delete_elem(&files, &entry.key);
     return FILE_UNKNOWN;
 }

@@ -21,7 +21,7 @@ BOOT_SECONDS = 180
 KERNEL_TROUBLE = re.compile(r"BUG:|WARNING:|Oops|Call Trace|Kernel panic|lockup|blocked for more")
 # Rarely, on a busy host, an emulated CPU stops answering while another rewrites kernel code to
 # attach a probe. The suspect is a stale translation in QEMU. A test that ends so runs once more.
-PATCHING_HANG = re.compile(r"soft lockup.*text_poke_bp_batch.*</TASK>|int3: 0.*kernel_init", re.S)
+PATCHING_HANG = re.compile(r"soft lockup.*text_poke_bp_batch.*</TASK>", re.S)
 HUNG_WHILE_PATCHING = "hung while its kernel patched itself"
 FILES = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n",
@@ -121,6 +121,9 @@ class Guest(Machine):
         self.console_seen = 0
         shares = self.share("host", self.work / "host", "always", self.read_only)
         shares += self.share("exchange", self.exchange, "none", [])
+        # With a thread for each of 16 CPUs, QEMU 7.2 runs stale code as the kernel patches itself:
+        # switching any kprobe on and off crashes the guest within seconds.
+        accel = "tcg,thread=single" if self.cpus > 2 else "tcg"
         then = "/lib/systemd/systemd --unit=jobs.service" if self.systemd else ""
         with socket.socket(socket.AF_UNIX) as listener:
             address = self.work / "control.socket"
@@ -129,7 +132,7 @@ class Guest(Machine):
             listener.listen()
             listener.settimeout(BOOT_SECONDS)
             self.spawn(
-                "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max,la57=off",
+                "qemu-system-x86_64", "-accel", accel, "-cpu", "max,la57=off",
                 "-smp", str(self.cpus), "-nodefaults", "-display", "none", "-no-reboot",
                 "-object", "memory-backend-memfd,id=ram,size=2G,share=on",
                 "-machine", "q35,memory-backend=ram", "-m", "2G", *shares,
