@@ -12,12 +12,12 @@ char *sort_keys_help(void)
     return g_string_free(help, FALSE);
 }
 
-static gboolean refuse_key(const char *word, GError **error)
+static void refuse_key(const char *word, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (const struct sort_key *known = sort_key_table; known->name; known++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", known->name);
-    return fail_usage(error, "unknown sort key '%s'; the keys are %s", word, names->str);
+    fail_usage(error, "unknown sort key '%s'; the keys are %s", word, names->str);
 }
 
 /* As in perf, the start of a name will do: "sym" is the first key that begins so. */
@@ -37,7 +37,8 @@ static gboolean parse_key(const char *word, struct sort_key *key, GError **error
             return TRUE;
         }
     }
-    return refuse_key(word, error);
+    refuse_key(word, error);
+    return FALSE;
 }
 
 GArray *sort_keys_parse(const char *list, const char *defaults, GError **error)
@@ -49,13 +50,16 @@ GArray *sort_keys_parse(const char *list, const char *defaults, GError **error)
         /* perf takes "overhead" for the order that rows have anyway. */
         if (!**word || g_str_equal(*word, "overhead"))
             continue;
-        struct sort_key key = {0};
+        struct sort_key key;
         if (!parse_key(*word, &key, error))
             return NULL;
         if (sort_keys_find(keys, key.name) < 0)
             g_array_append_val(keys, key);
     }
-    return keys->len || refuse_key(list, error) ? g_steal_pointer(&keys) : NULL;
+    if (keys->len)
+        return g_steal_pointer(&keys);
+    refuse_key(list, error);
+    return NULL;
 }
 
 int sort_keys_find(const GArray *keys, const char *name)

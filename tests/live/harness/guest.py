@@ -19,9 +19,12 @@ from .paths import BUILD, HARNESS, ROOT, SEARCH_PATH
 VIRTIOFSD = "/usr/lib/qemu/virtiofsd"
 BOOT_SECONDS = 180
 KERNEL_TROUBLE = re.compile(r"BUG:|WARNING:|Oops|Call Trace|Kernel panic|lockup|blocked for more")
-# Rarely, on a busy host, an emulated CPU stops answering while another rewrites kernel code to
-# attach a probe. The suspect is a stale translation in QEMU. A test that ends so runs once more.
-PATCHING_HANG = re.compile(r"soft lockup.*text_poke_bp_batch.*</TASK>", re.S)
+# A kernel patches itself by way of a breakpoint, and on a busy host QEMU 7.2 may go on running that
+# breakpoint. The CPU then hangs or, at a kprobe, jumps to 0. A test that ends so runs once more.
+PATCHING_HANG = re.compile(
+    r"(?s:soft lockup.*text_poke_bp_batch.*</TASK>)"
+    r"|RIP: 0010:0x0\s(?s:.*?)<TASK>\s+\[.*\]  __schedule\+"
+)
 HUNG_WHILE_PATCHING = "hung while its kernel patched itself"
 FILES = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n",
@@ -121,8 +124,7 @@ class Guest(Machine):
         self.console_seen = 0
         shares = self.share("host", self.work / "host", "always", self.read_only)
         shares += self.share("exchange", self.exchange, "none", [])
-        # With a thread for each of 16 CPUs, QEMU 7.2 runs stale code as the kernel patches itself:
-        # switching any kprobe on and off crashes the guest within seconds.
+        # With a thread for each of 16 CPUs, any kprobe brings on PATCHING_HANG within seconds.
         accel = "tcg,thread=single" if self.cpus > 2 else "tcg"
         then = "/lib/systemd/systemd --unit=jobs.service" if self.systemd else ""
         with socket.socket(socket.AF_UNIX) as listener:
@@ -174,7 +176,8 @@ class Guest(Machine):
         """Fails if the kernel has complained since the last check."""
         console = self.console()
         news, self.console_seen = console[self.console_seen:], len(console)
-        assert not KERNEL_TROUBLE.search(news), f"the {self.name} kernel logged:\n{news}"
+        what = HUNG_WHILE_PATCHING if PATCHING_HANG.search(news) else "logged"
+        assert not KERNEL_TROUBLE.search(news), f"the {self.name} guest {what}:\n{news}"
 
     def power_off(self) -> None:
         """As a power cut: what the guest has not written to its disk is lost."""
