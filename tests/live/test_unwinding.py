@@ -75,7 +75,8 @@ def test_known_shares(machine):
 
 def test_unfinished_stacks_are_kept_marked_and_counted(machine):
     fill_cache(machine)
-    folded = record(machine, "stack_shapes 200 shares corrupt endless")
+    ms = 600 if machine.is_guest else 200
+    folded = record(machine, f"stack_shapes {ms} shares corrupt endless")
     endless = folded.through("recurse").where(lambda stack: stack[-1] == "leaf")
     assert endless.total() >= 10
     assert {stack[1:-1] for stack in endless} == {("[truncated]", *["recurse"] * 767)}
