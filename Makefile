@@ -2,7 +2,9 @@
 # other targets, which are in mk/.
 
 B ?= build
-CLANG ?= clang
+GCC_NEEDED := 16
+LLVM := 22
+CLANG ?= clang-$(LLVM)
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 VERSION := 0.1.0
@@ -15,16 +17,18 @@ PKGS := $(SHARED_PKGS) $(AGENT_PKGS) $(REPORT_PKGS)
 
 pkg_config = $(shell pkg-config $1 2>/dev/null)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
-# clang 14 counts a variable that only has a cleanup as unused, and wants every field of a row.
-CLANG_WARNINGS := -Wno-unused-variable -Wno-unused-but-set-variable -Wno-missing-field-initializers
+# clang wants every field of a table's row.
+CLANG_WARNINGS := -Wno-missing-field-initializers
+# Structs are hashed and compared by their bytes. clang clears their padding unasked.
+GCC_CFLAGS := -fzero-init-padding-bits=all
 # Library headers count as system headers, so that warnings are about this project's code only.
-PROJECT_CFLAGS := -std=gnu17 -D_GNU_SOURCE -DLOOKBACK_VERSION='"$(VERSION)"' -I. -isystem $(B)/gen \
+PROJECT_CFLAGS := -std=gnu23 -D_GNU_SOURCE -DLOOKBACK_VERSION='"$(VERSION)"' -I. -isystem $(B)/gen \
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I $(PKGS)))
 SHARED_LIBS := -Wl,--as-needed $(call pkg_config,--libs $(SHARED_PKGS)) -lm
 AGENT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(AGENT_PKGS))
 REPORT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(REPORT_PKGS)) -liberty
 
-sources = $(sort $(shell find $1 -name '*.c'))
+sources = $(sort $(shell find $1 -name node_modules -prune -o -name '*.c' -print))
 objects = $(patsubst %.c,$(B)/obj/%.o,$1)
 names = $(sort $(basename $(notdir $(wildcard $1))))
 LIB_SOURCES := $(call sources,lib)
@@ -41,7 +45,7 @@ include mk/generate.mk mk/install.mk mk/test.mk mk/lint.mk mk/setup.mk
 
 $(B)/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+	$(CC) $(PROJECT_CFLAGS) $(GCC_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
 $(B)/obj/stubs.o: report/lazy/stubs_x86_64.S $(B)/gen/lazy.inc
 	$(CC) -I$(B)/gen -c $< -o $@

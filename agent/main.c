@@ -25,7 +25,7 @@ static void print_line(const char *text)
     fprintf(stderr, "lookback: %s\n", printable);
 }
 
-static void on_log(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *text,
+static void on_log([[maybe_unused]] const char *domain, GLogLevelFlags level, const char *text,
                    void *context)
 {
     const struct options *options = context;
@@ -51,7 +51,7 @@ static gboolean on_duration(void *context)
     return G_SOURCE_REMOVE;
 }
 
-static gboolean on_process_exit(int fd, GIOCondition condition G_GNUC_UNUSED, void *context)
+static gboolean on_process_exit(int fd, GIOCondition, void *context)
 {
     struct run *run = context;
 
@@ -71,7 +71,7 @@ static void end_with_process(struct run *run, pid_t pid)
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to the command. */
-static void ignore_signal(int number G_GNUC_UNUSED)
+static void ignore_signal([[maybe_unused]] int number)
 {
 }
 

@@ -226,7 +226,7 @@ const struct option_row option_rows[] = {
              "the command line wins"},
     {"help", 'h', .help = "show this help"},
     {"stacks", .letter = 'g'}, /* perf's flag for what is always done */
-    {0},
+    {},
 };
 
 const struct option_row *option_row_find(const char *name)

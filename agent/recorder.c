@@ -120,7 +120,7 @@ static void on_record(void *context, const struct record *record, size_t size)
     }
 }
 
-static gboolean on_ring(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *context)
+static gboolean on_ring([[maybe_unused]] int fd, GIOCondition, void *context)
 {
     struct recorder *recorder = context;
 
@@ -133,7 +133,7 @@ static gboolean load(struct recorder *recorder, GError **error)
     const struct options *options = recorder->options;
     struct indexer_options cache = {options->cache_dir, options->cache_max_bytes};
     struct name_sources *names = &recorder->names;
-    struct settings settings = {0};
+    struct settings settings = {};
 
     if (!(recorder->event_kinds = event_kinds_choose(options, error)) || !preflight_check(error) ||
         !scope_resolve(options, &settings, error) || !(names->indexer = indexer_new(&cache, error)))

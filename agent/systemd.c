@@ -24,7 +24,7 @@ void systemd_notify(const char *state)
            offsetof(struct sockaddr_un, sun_path) + strlen(path));
 }
 
-static gboolean feed(G_GNUC_UNUSED void *unused)
+static gboolean feed(void *)
 {
     systemd_notify("WATCHDOG=1");
     return G_SOURCE_CONTINUE;

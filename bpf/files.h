@@ -161,7 +161,7 @@ INLINE bool mapping_from_vma(struct walk *walk)
     if (!ctl)
         return false;
     struct mapping *mapping = &walk->mapping;
-    struct file_keys keys = {0};
+    struct file_keys keys = {};
     __u64 number = FILE_UNKNOWN;
 
     mapping->start = walk->vma.start;

@@ -7,7 +7,6 @@
 
 #include <linux/bpf.h>
 #include <linux/types.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #include <bpf/bpf_core_read.h>
@@ -248,4 +247,4 @@ typedef __u64 kernel_address;
     })
 
 #define kernel_container_of(pointer, type, member) \
-    ((type *)((char *)(pointer)-bpf_core_field_offset(((type *)0)->member)))
+    ((type *)((char *)(pointer) - bpf_core_field_offset(((type *)0)->member)))

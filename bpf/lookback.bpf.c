@@ -91,7 +91,7 @@ int on_fork(__u64 *args)
 
 /* Asks for the tables of the new program and its interpreter before any sample needs them. */
 SEC("tp_btf/sched_process_exec")
-int on_exec(__u64 *args __attribute__((unused)))
+int on_exec([[maybe_unused]] __u64 *args)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct control *ctl = get_control();
@@ -117,7 +117,7 @@ int on_exec(__u64 *args __attribute__((unused)))
 }
 
 SEC("tp_btf/sched_process_exit")
-int on_exit(__u64 *args __attribute__((unused)))
+int on_exit([[maybe_unused]] __u64 *args)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = thread_find(task);
@@ -166,7 +166,7 @@ int identify(__u64 *args)
     struct walk *walk = walk_begin(&out, task);
     struct control *ctl = get_control();
     struct upid *pid = task_innermost_pid(task);
-    struct file_keys keys = {0};
+    struct file_keys keys = {};
 
     if (!walk || !ctl)
         return 0;

@@ -33,7 +33,7 @@ INLINE bool is_kernel_address(__u64 address)
 INLINE void describe_file(struct walk *walk, struct mem_value *value, __u64 address)
 {
     struct file *file = (struct file *)walk->vma.file;
-    struct file_keys keys = {0};
+    struct file_keys keys = {};
 
     value->data_offset = walk->vma.offset + address - walk->vma.start;
     bpf_probe_read_kernel_str(value->name, sizeof(value->name),

@@ -102,7 +102,7 @@ VERIFIED_ONCE int probe_look(struct walk *walk)
     return probe->contended || now_ns >= probe->deadline_ns;
 }
 
-static long probe_loop(__u32 index __attribute__((unused)), struct walk **walk)
+static long probe_loop([[maybe_unused]] __u32 index, struct walk **walk)
 {
     return probe_look(*walk) ? 1 : 0;
 }

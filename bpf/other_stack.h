@@ -54,7 +54,7 @@ INLINE void page_fetch(struct page_copies *pages, struct walk *walk, struct task
         !bpf_copy_from_user_task(pages->bytes[slot], PAGE_BYTES, (void *)pages->wanted, task, 0);
 }
 
-static long user_frame(__u32 index __attribute__((unused)), struct stack_loop *loop)
+static long user_frame([[maybe_unused]] __u32 index, struct stack_loop *loop)
 {
     struct page_copies *pages = array_element(&page_copies, 0);
     struct walk *walk = loop->walk;
@@ -76,7 +76,7 @@ static long user_frame(__u32 index __attribute__((unused)), struct stack_loop *l
     return 0;
 }
 
-static long user_window(__u32 index __attribute__((unused)), struct stack_loop *loop)
+static long user_window([[maybe_unused]] __u32 index, struct stack_loop *loop)
 {
     struct page_copies *pages = array_element(&page_copies, 0);
     __u64 next = loop->walk->progress.next;

@@ -9,13 +9,13 @@ INLINE long user_copy(struct walk *walk, __u32 size, __u64 address)
     return bpf_probe_read_user(walk->view.window, size, (void *)address);
 }
 
-static long user_frame(__u32 index __attribute__((unused)), struct stack_loop *loop)
+static long user_frame([[maybe_unused]] __u32 index, struct stack_loop *loop)
 {
     loop->walk->status = stack_step(loop->walk, loop->stack);
     return loop->walk->status != UNWIND_MORE;
 }
 
-static long user_window(__u32 index __attribute__((unused)), struct stack_loop *loop)
+static long user_window([[maybe_unused]] __u32 index, struct stack_loop *loop)
 {
     return !copy_step(loop->walk);
 }

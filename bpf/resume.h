@@ -97,7 +97,7 @@ INLINE void thread_resume(void *ctx)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread *thread = task->pid ? thread_find(task) : NULL;
-    struct ending end = {0};
+    struct ending end = {};
 
     if (!thread || !thread->since_ns || !ending_measure(&end, thread, task))
         return;

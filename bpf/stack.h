@@ -14,7 +14,7 @@ typedef struct {
 
 /* The map is four words longer than settings.table_words. */
 INLINE const __u32 *unwind_table_words(unwind_table_ref table, __u32 index,
-                                       __u32 count __attribute__((unused)))
+                                       [[maybe_unused]] __u32 count)
 {
     __u64 word = (__u64)table.first + index;
 
@@ -127,7 +127,7 @@ INLINE bool stack_start_cursor(struct walk *walk, struct task_struct *task)
 
 INLINE __u64 jit_announce(struct walk *walk)
 {
-    struct process_record record = {0};
+    struct process_record record = {};
 
     process_record_fill(&record, (struct task_struct *)walk->task);
     __u64 hash = hash_add(hash_begin(&walk->out, RECORD_JIT), record.process);

@@ -132,7 +132,7 @@ VERIFIED_ONCE int copy_begin(struct walk *walk)
     if (walk->out.slot != SLOT_AGENT &&
         !budget_take(&cpu->spent_until_ns[BUDGET_COPIES], now_ns, COPY_SPACING_NS, COPY_BURST))
         return false;
-    walk->progress = (struct copy_progress){0};
+    walk->progress = (struct copy_progress){};
     if (!copy_from(walk, walk->view.cursor.registers[ARCH_SP]))
         return false;
     link_begin(walk);

@@ -26,7 +26,7 @@ INLINE __u64 task_publish(struct walk *walk, struct task_struct *task)
 {
     struct kernfs_node *node = (void *)KERNEL_ADDRESS_VIA(walk->snapshot[0], cgroup_shown(task));
     struct task_record record = {.tid = task->pid, .tgid = task->tgid};
-    const __u64 *names = (const __u64 *)record.comm;
+    const __u64 *names = (const __u64 *)((char *)&record + offsetof(typeof(record), comm));
 
     bpf_probe_read_kernel(record.comm, COMM_SIZE, task->comm);
     bpf_probe_read_kernel(record.leader_comm, COMM_SIZE, task->group_leader->comm);

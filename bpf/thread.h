@@ -17,7 +17,7 @@ struct pool {
 
 #define ADOPT_TRIES 3
 #define POOLS 3
-#define POOL_INDEX(state) ((state)-THREAD_SLEEPING)
+#define POOL_INDEX(state) ((state) - THREAD_SLEEPING)
 
 struct thread {
     __u64 since_ns; /* the start of the part of this wait not yet counted; 0 while running */

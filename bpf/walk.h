@@ -59,7 +59,7 @@ struct walk {
         struct cgroup_record cgroup;
     };
 };
-_Static_assert(sizeof(struct walk) <= WALK_BYTES, "the agent allocates WALK_BYTES");
+static_assert(sizeof(struct walk) <= WALK_BYTES, "the agent allocates WALK_BYTES");
 
 /* `task` must be a pointer whose type the verifier knows. */
 INLINE struct walk *walk_begin(const struct output *out, struct task_struct *task)

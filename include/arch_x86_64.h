@@ -37,8 +37,6 @@ enum arch_register {
 #define ARCH_SIGNAL_STACK_OFFSET 16
 /* The registers' order in struct sigcontext (asm/sigcontext.h). The instruction pointer follows
  * them. */
-#define ARCH_SIGNAL_REGISTER_ORDER                                                             \
-    {                                                                                          \
-        ARCH_R8, ARCH_R9, ARCH_R10, ARCH_R11, ARCH_R12, ARCH_R13, ARCH_R14, ARCH_R15, ARCH_DI, \
-            ARCH_SI, ARCH_BP, ARCH_BX, ARCH_DX, ARCH_AX, ARCH_CX, ARCH_SP                      \
-    }
+#define ARCH_SIGNAL_REGISTER_ORDER                                                 \
+    {ARCH_R8, ARCH_R9, ARCH_R10, ARCH_R11, ARCH_R12, ARCH_R13, ARCH_R14, ARCH_R15, \
+     ARCH_DI, ARCH_SI, ARCH_BP,  ARCH_BX,  ARCH_DX,  ARCH_AX,  ARCH_CX,  ARCH_SP}

@@ -33,7 +33,7 @@ struct settings {
  * An epoch is the time between two drains. Its lowest bit picks one of the two count maps, and the
  * rest numbers the segment.
  */
-#define EPOCH_SIDE(epoch) ((epoch)&1)
+#define EPOCH_SIDE(epoch) ((epoch) & 1)
 #define EPOCH_SEGMENT(epoch) ((epoch) >> 1)
 #define EPOCH_FIRST 2 /* segment 0 means none */
 

@@ -4,7 +4,6 @@
 
 #include "include/unwind_table.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define UNWIND_INLINE static inline __attribute__((always_inline))
@@ -34,12 +33,12 @@ enum unwind_status {
 };
 
 /* The cause, as tallies and `lookback status` name it. */
-#define UNWIND_STATUS_NAMES                                                           \
-    {                                                                                 \
-        [UNWIND_NO_TABLE] = "no-table", [UNWIND_NO_RULE] = "no-rule",                 \
-        [UNWIND_NO_MAPPING] = "no-mapping", [UNWIND_BAD_MEMORY] = "unreadable-stack", \
-        [UNWIND_LOST_REGISTER] = "lost-register", [UNWIND_TOO_DEEP] = "too-deep",     \
-        [UNWIND_NOT_NATIVE] = "32-bit",                                               \
+#define UNWIND_STATUS_NAMES                                                                 \
+    {                                                                                       \
+        [UNWIND_NO_TABLE] = "no-table",           [UNWIND_NO_RULE] = "no-rule",             \
+        [UNWIND_NO_MAPPING] = "no-mapping",       [UNWIND_BAD_MEMORY] = "unreadable-stack", \
+        [UNWIND_LOST_REGISTER] = "lost-register", [UNWIND_TOO_DEEP] = "too-deep",           \
+        [UNWIND_NOT_NATIVE] = "32-bit",                                                     \
     }
 
 /* The address that names the frame and selects its rule. A call may be a function's last byte. */

@@ -5,11 +5,13 @@ GENERATED := $(SKELETONS) $(B)/gen/commands.inc $(B)/gen/profile.pb-c.h
 $(B)/gen/packages-found:
 	@pkg-config --print-errors --short-errors --exists $(PKGS) && command -v $(CLANG) >/dev/null \
 		|| { echo "Packages are missing; 'sudo make setup' installs them." >&2; exit 1; }
+	@[ "$$(echo __GNUC__ | $(CC) -E -P -)" -ge $(GCC_NEEDED) ] \
+		|| { echo "$(CC) is not GCC $(GCC_NEEDED) or later; name one with CC=." >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 
 # Each bpf/NAME.bpf.c becomes NAME.skel.h, which embeds the object in the agent.
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
-BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu17 -I. -D__TARGET_ARCH_x86 -D__x86_64__ \
+BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu23 -I. -D__TARGET_ARCH_x86 -D__x86_64__ \
 	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Werror -Wshadow
 
 # Linking drops the DWARF, and keeps the BTF that loading needs.
@@ -38,7 +40,3 @@ $(B)/gen/lazy.inc: $(call objects,$(REPORT_SOURCES)) $(B)/liblookback.a mk/gener
 	($(foreach name,$(LAZY_LIBRARIES),nm -D --defined-only $(call library_file,$(name)) | \
 		sed -n 's/.* T \([^@]*\).*/\1/p' | sort -u | comm -12 - $@.used | \
 		sed 's/^/LAZY $(call soname,$(name)), /';)) >$@
-
-# The compiler's dependency files leave out what report/embed.h pulls in.
-$(B)/obj/report/html/html.o $(B)/asan/report/html/html.o: $(wildcard report/html/page/*)
-$(B)/obj/report/fleet/server.o $(B)/asan/report/fleet/server.o: deploy/clickhouse/schema.sql

@@ -5,30 +5,30 @@ lint_files = $(sort $(shell find $(FILES) -type f $1 -not -path '*/node_modules/
 LINT_C = $(call lint_files,\( -name '*.[ch]' -o -name '*.cc' \))
 LINT_PYTHON = $(call lint_files,-name '*.py')
 LINT_SHELL = $(sort $(call lint_files,-name '*.sh') \
-	$(shell grep -rIlE '^#!/bin/(ba)?sh' $(FILES) --exclude='*.*'))
-LINT_TYPESCRIPT = $(call lint_files,-name tsconfig.json)
+	$(shell grep -rIlE '^#!/bin/(ba)?sh' $(FILES) --exclude='*.*' --exclude-dir=node_modules))
+LINT_PAGE = $(call lint_files,-name '*.js')
 
 # A bound on the paths that the analyzer follows in one function keeps it to a second a file.
 TIDY_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=15000
 tidy_flags = $(if $(filter bpf/%,$1),$(BPF_CFLAGS),$(PROJECT_CFLAGS) $(CLANG_WARNINGS))
 
-.PHONY: lint format lint-format lint-tidy lint-python lint-shell lint-typescript
-lint: lint-format lint-tidy lint-python lint-shell lint-typescript
+.PHONY: lint format lint-format lint-tidy lint-python lint-shell lint-page
+lint: lint-format lint-tidy lint-python lint-shell lint-page
 
 format:
-	$(if $(LINT_C),@clang-format -i $(LINT_C))
+	$(if $(LINT_C),@clang-format-$(LLVM) -i $(LINT_C))
 lint-format:
-	$(if $(LINT_C),@clang-format --dry-run -Werror $(LINT_C))
+	$(if $(LINT_C),@clang-format-$(LLVM) --dry-run -Werror $(LINT_C))
 
 lint-tidy: $(addprefix tidy/,$(filter %.c,$(LINT_C)))
 tidy/%: | $(GENERATED)
-	@clang-tidy --quiet $* -- $(call tidy_flags,$*) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy-$(LLVM) --quiet $* -- $(call tidy_flags,$*) $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-python:
 	$(if $(LINT_PYTHON),@$(PYTHON) -m flake8 $(LINT_PYTHON) && $(PYTHON) -m mypy $(LINT_PYTHON))
 lint-shell:
 	$(if $(LINT_SHELL),@shellcheck $(LINT_SHELL))
-lint-typescript:
-	@for project in $(dir $(LINT_TYPESCRIPT)); do \
-		tsc --noEmit -p $$project && NODE_PATH=/usr/share/nodejs eslint -f unix $$project || exit; \
-	done
+lint-page: $(if $(LINT_PAGE),report/html/node_modules/.package-lock.json)
+	$(if $(LINT_PAGE),@npm --prefix report/html --silent run lint)
+report/html/node_modules/.package-lock.json: report/html/package-lock.json
+	@npm --prefix report/html --silent ci

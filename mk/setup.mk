@@ -9,7 +9,7 @@ setup:
 	@mk/setup.sh build
 
 demo:
-	@mk/setup.sh build demo
+	@mk/setup.sh build
 	@echo "Building..."
 	@$(GIVE_BACK) $(MAKE) -s -j$(JOBS) all
 	$(B)/lookback record -o $(B)/demo.data -- g++ -O2 -c tests/demo.cc -o /dev/null

@@ -9,11 +9,11 @@ WORKLOAD_FLAGS = -O2 -g -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Werror \
 	-MD -MP -MF $(B)/obj/$(<F).d $< $(shell sed -n 's|^// build: ||p' $<) -o $@
 
 $(B)/workloads/%: tests/workloads/%.c | $(B)/workloads/.made
-	$(CC) $(WORKLOAD_FLAGS)
+	$(CC) -std=gnu23 $(WORKLOAD_FLAGS)
 $(B)/workloads/%: tests/workloads/%.cc | $(B)/workloads/.made
-	$(CXX) $(WORKLOAD_FLAGS)
+	$(CXX) -std=gnu++23 $(WORKLOAD_FLAGS)
 $(B)/workloads/%.so: tests/workloads/%.c | $(B)/workloads/.made
-	$(CC) -shared -fPIC $(WORKLOAD_FLAGS)
+	$(CC) -std=gnu23 -shared -fPIC $(WORKLOAD_FLAGS)
 $(B)/workloads/.made:
 	@mkdir -p $(@D) $(B)/obj && touch $@
 
@@ -25,7 +25,7 @@ SHARING += $(addsuffix -padded,$(filter false_%,$(SHARING)))
 define sharing_rule
 $(B)/sharing/$1/%$2: tests/workloads/sharing/%.c tests/workloads/sharing/pair.h
 	@mkdir -p $$(@D)
-	$1 -O2 -g -D_GNU_SOURCE -pthread $(WARNINGS) $3 $$< -o $$@
+	$(if $(filter clang,$1),$(CLANG),$(CC)) -std=gnu23 -O2 -g -D_GNU_SOURCE -pthread $(WARNINGS) $3 $$< -o $$@
 endef
 $(foreach compiler,gcc clang,$(eval $(call sharing_rule,$(compiler))) \
 	$(eval $(call sharing_rule,$(compiler),-padded,-DPADDED)))

@@ -3,8 +3,8 @@
 #include "agent/clock.h"
 #include "agent/mem/keep.h"
 
-G_STATIC_ASSERT((int)THREAD_SLEEPING == STATE_SLEEPING && (int)THREAD_RUNNABLE == STATE_RUNNABLE &&
-                (int)THREAD_UNINTERRUPTIBLE == STATE_UNINTERRUPTIBLE);
+static_assert((int)THREAD_SLEEPING == STATE_SLEEPING && (int)THREAD_RUNNABLE == STATE_RUNNABLE &&
+              (int)THREAD_UNINTERRUPTIBLE == STATE_UNINTERRUPTIBLE);
 
 static const char *const counter_names[COUNTERS] = {
     [COUNTER_SAMPLES] = "samples.taken",
@@ -52,7 +52,7 @@ static void add_counts(const struct batch *batch, const event_id *events, struct
 {
     static const char *const causes[UNWIND_STATUSES] = UNWIND_STATUS_NAMES;
     struct catalog *catalog = batch->ledger->catalog;
-    uint64_t by_status[STACK_STATUS_MASK + 1] = {0};
+    uint64_t by_status[STACK_STATUS_MASK + 1] = {};
     uint64_t undefined = 0;
 
     for (guint i = 0; i < batch->counts->len; i++) {

@@ -245,7 +245,7 @@ enum unwind_status copies_finish(struct copies *copies, struct stack_record *sta
     return status;
 }
 
-static gboolean is_orphan(void *name G_GNUC_UNUSED, void *copy, void *context G_GNUC_UNUSED)
+static gboolean is_orphan([[maybe_unused]] void *name, void *copy, void *)
 {
     return g_get_monotonic_time() - ((struct copy *)copy)->arrived_us > ORPHAN_AFTER_US;
 }

@@ -87,7 +87,7 @@ void ledger_define(struct ledger *ledger, const struct record *record, size_t si
         copies_add(ledger->copies, (const struct stack_view *)record);
         return;
     }
-    G_STATIC_ASSERT(offsetof(struct stack_record, hash) == offsetof(struct task_record, hash));
+    static_assert(offsetof(struct stack_record, hash) == offsetof(struct task_record, hash));
     if (ledger_find(ledger, ((const struct task_record *)record)->hash))
         return;
     uint64_t size_word = size;

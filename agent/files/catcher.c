@@ -39,7 +39,7 @@ static void let_go(struct hold hold)
     fd_clear(&hold.root);
 }
 
-static int on_record(void *context, void *data, size_t size G_GNUC_UNUSED)
+static int on_record(void *context, void *data, [[maybe_unused]] size_t size)
 {
     struct catcher *catcher = context;
     const struct file_record *record = data;
@@ -58,7 +58,7 @@ static void *run(void *context)
 
     ask_for_short_slices();
     while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[0].revents) {
-        g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&catcher->lock);
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catcher->lock);
         ring_buffer__consume(catcher->ring);
     }
     return NULL;
@@ -99,7 +99,7 @@ void catcher_free(struct catcher *catcher)
 
 struct hold catcher_take(struct catcher *catcher, const struct file_record *record)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&catcher->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catcher->lock);
 
     ring_buffer__consume(catcher->ring);
     for (unsigned i = 0; i < catcher->n_caught; i++)
@@ -110,7 +110,7 @@ struct hold catcher_take(struct catcher *catcher, const struct file_record *reco
 
 void catcher_tick(struct catcher *catcher)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&catcher->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catcher->lock);
 
     for (unsigned i = catcher->n_caught; i-- > 0;) {
         if (catcher->caught[i].old)

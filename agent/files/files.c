@@ -52,7 +52,7 @@ static gboolean read_entry(const struct known_file *known, uint64_t key, struct 
 
 static void set_table(struct known_file *known, const struct table_ref *table)
 {
-    struct file_entry entry = {0};
+    struct file_entry entry = {};
 
     if (known->number == FILE_VDSO) {
         volatile struct table_ref *vdso = &known->files->probes->control->vdso;
@@ -312,7 +312,7 @@ void files_renew(const struct file *file)
     ((struct known_file *)file)->try_again = TRUE;
 }
 
-static gboolean age(void *number G_GNUC_UNUSED, void *value, void *context G_GNUC_UNUSED)
+static gboolean age([[maybe_unused]] void *number, void *value, void *)
 {
     struct known_file *known = value;
 

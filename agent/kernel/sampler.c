@@ -69,7 +69,7 @@ static int open_on_all_cpus(struct sampler *sampler)
 }
 
 /* An event dies when its CPU goes offline, and does not come back with it. */
-static gboolean on_uevent(int fd, GIOCondition condition G_GNUC_UNUSED, void *context)
+static gboolean on_uevent(int fd, GIOCondition, void *context)
 {
     struct sampler *sampler = context;
     char message[64] = "";

@@ -32,7 +32,7 @@ static void on_reply(void *context, GBytes *reply)
     g_debug("%s for %u frames", answered ? "recipes" : "no answer", frames->len);
     for (guint i = 0; i < frames->len; i++) {
         uint64_t frame = g_array_index(frames, uint64_t, i);
-        struct mem_recipe_entry entry = {0};
+        struct mem_recipe_entry entry = {};
         struct mem_hot_frame *hot = &supply->state->hot[mem_hot_frame_place(frame)];
         if (recipes && is_sound(&recipes[i], frame))
             entry.recipe = recipes[i];

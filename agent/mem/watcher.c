@@ -72,7 +72,7 @@ static gboolean on_round_end(void *context);
 static void start_round(struct watcher *watcher)
 {
     watcher->rounds++;
-    watcher->state->turns = (struct mem_turns){0};
+    watcher->state->turns = (struct mem_turns){};
     watcher->armed = watchpoints_arm(&watcher->plan, watcher->program);
     watcher->timer = g_timeout_add_full(G_PRIORITY_HIGH, ROUND_MS, on_round_end, watcher, NULL);
 }

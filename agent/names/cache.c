@@ -42,9 +42,9 @@ struct listed {
 
 static char *entry_name(const struct cache *cache, enum cache_kind kind, const char *id)
 {
-    static const char *const suffixes[] = {
-        [CACHE_COPY] = COPY_SUFFIX, [CACHE_TABLE] = ".table", [CACHE_LINK] = ".link",
-        [CACHE_NAMES] = ".names",   [CACHE_KEY] = ".key",     [CACHE_OWNER] = ".owner"};
+    static const char *const suffixes[] = {[CACHE_COPY] = COPY_SUFFIX, [CACHE_TABLE] = ".table",
+                                           [CACHE_LINK] = ".link",     [CACHE_NAMES] = ".names",
+                                           [CACHE_KEY] = ".key",       [CACHE_OWNER] = ".owner"};
 
     if (kind == CACHE_COPY || kind == CACHE_KEY || kind == CACHE_OWNER)
         return g_strconcat(id, suffixes[kind], NULL);

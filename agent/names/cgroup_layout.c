@@ -53,7 +53,7 @@ static void replace(char **field, char *value)
 
 void cgroup_layout_parse(struct cgroup_layout *layout, const char *path)
 {
-    *layout = (struct cgroup_layout){0};
+    *layout = (struct cgroup_layout){};
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name; name++) {
         /* Below a container, units belong to its systemd and not to the host's. */

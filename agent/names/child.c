@@ -88,7 +88,7 @@ static void explain(const siginfo_t *end, GError **error)
         fail(error, "cannot read it into the cache: %s", g_strerror(end->si_status));
 }
 
-static gboolean on_exit_of(int pidfd, GIOCondition condition G_GNUC_UNUSED, void *data)
+static gboolean on_exit_of(int pidfd, GIOCondition, void *data)
 {
     g_autofree struct child *child = data;
     g_autoptr(GError) error = NULL;

@@ -31,7 +31,7 @@ static gboolean set_limits(unsigned seconds, uint64_t memory_bytes, uint64_t fil
     g_autofree char *pages = NULL;
 
     /* Should memory run short, this process is the one to lose. */
-    G_GNUC_UNUSED ssize_t written = write(score, "1000", 4);
+    [[maybe_unused]] ssize_t written = write(score, "1000", 4);
     alarm(seconds);
     return g_file_get_contents("/proc/self/statm", &pages, NULL, NULL) &&
            set_limit(RLIMIT_AS, g_ascii_strtoull(pages, NULL, 10) * getpagesize() + memory_bytes) &&
@@ -46,7 +46,7 @@ static gboolean drop_privileges(void)
 {
     const uint32_t needed = 1U << CAP_SETUID | 1U << CAP_SETGID | 1U << CAP_KILL;
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3], none[G_N_ELEMENTS(held)] = {0};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3], none[G_N_ELEMENTS(held)] = {};
 
     if (syscall(SYS_capget, &header, held))
         return FALSE;

@@ -116,14 +116,14 @@ gboolean file_key_read(int fd, struct file_key *key, GError **error)
         return fail_errno(error, "cannot read it");
     if (size < SELFMAG || memcmp(facts.head, ELFMAG, SELFMAG) != 0)
         return fail(error, "not an ELF file");
-    facts.identity = key->by_content ? (struct identity){0} : identify(fd, &status);
+    facts.identity = key->by_content ? (struct identity){} : identify(fd, &status);
     strong_id_compute(&facts, sizeof(facts.identity) + size, key->id);
     return TRUE;
 }
 
 gboolean file_was_rewritten(int fd, const struct file_key *key)
 {
-    struct file_key now = {0};
+    struct file_key now = {};
 
     return !file_key_read(fd, &now, NULL) || now.size != key->size ||
            (key->by_content ? strcmp(now.id, key->id) != 0 : now.modified_ns != key->modified_ns);

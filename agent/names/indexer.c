@@ -95,7 +95,7 @@ static int64_t due_us(const struct work *work)
            delays_us[work->request.step] + (work->idle ? IDLE_DELAY_US : 0);
 }
 
-static int compare_due(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+static int compare_due(const void *a, const void *b, void *)
 {
     return COMPARE(due_us(a), due_us(b));
 }

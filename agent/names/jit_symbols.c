@@ -125,7 +125,7 @@ void jit_symbols_watch(struct jit_symbols *symbols, uint64_t id, int proc_fd, ui
 }
 
 /* A process that is dead now may still have samples in the next window, but none after that. */
-static gboolean is_finished(void *key G_GNUC_UNUSED, void *value, void *data)
+static gboolean is_finished([[maybe_unused]] void *key, void *value, void *data)
 {
     struct process *process = value;
     size_t *n_functions = data;

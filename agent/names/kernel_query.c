@@ -27,15 +27,13 @@ static int create_format_map(void)
     auto_fd int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "name_format", sizeof(uint32_t),
                                     sizeof(FORMAT), 1, &options);
 
-    if (fd < 0 || bpf_map_update_elem(fd, &(uint32_t){0}, FORMAT, 0) || bpf_map_freeze(fd))
+    if (fd < 0 || bpf_map_update_elem(fd, &(uint32_t){}, FORMAT, 0) || bpf_map_freeze(fd))
         return -1;
     return g_steal_fd(&fd);
 }
 
-#define SET_NUMBER(target, number)                                                \
-    {                                                                             \
-        .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = (target), .imm = (number) \
-    }
+#define SET_NUMBER(target, number) \
+    {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = (target), .imm = (number)}
 #define SET_MAP_ADDRESS(target, map_fd, offset) \
     {.code = BPF_LD | BPF_DW,                   \
      .dst_reg = (target),                       \
@@ -117,7 +115,7 @@ char *kernel_query_describe(struct kernel_query *query, uint64_t address)
 
 uint64_t kernel_query_address(struct kernel_query *query, const char *name)
 {
-    *query->exchange = (struct exchange){0};
+    *query->exchange = (struct exchange){};
     g_strlcpy(query->exchange->text, name, TEXT_BYTES);
     run(query->address_fd);
     return query->exchange->address;

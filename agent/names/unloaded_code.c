@@ -75,7 +75,7 @@ static void read_ring(struct unloaded_code *code, struct perf_event_mmap_page *r
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
 
     while (ring->data_tail < head) {
-        struct program program = {0};
+        struct program program = {};
         copy_from_ring(ring, &program.header, sizeof(program.header));
         copy_from_ring(ring, &program,
                        MIN(program.header.size, offsetof(struct program, name) + NAME_BYTES - 1));

@@ -117,7 +117,7 @@ static gboolean take_lock(struct folder *folder, GError **error)
 static gboolean open_binaries(struct folder *folder, GError **error)
 {
     folder->binaries_fd =
-        make_folder(folder, folder->fd, FOLDER_BINARIES, O_NOFOLLOW, &(gboolean){0});
+        make_folder(folder, folder->fd, FOLDER_BINARIES, O_NOFOLLOW, &(gboolean){});
     return folder->binaries_fd >= 0 || fail_unwritable(folder->path, error);
 }
 

@@ -13,7 +13,7 @@ trap 'rm -r "$work"' EXIT
 mkdir "$work/debian"
 touch "$work/debian/control"
 for soname; do echo "-l:$soname"; done |
-    xargs cc -shared -nostdlib -x c /dev/null -Wl,--no-as-needed -o "$work/loaded"
+    xargs ld -shared -L/usr/lib/x86_64-linux-gnu -o "$work/loaded"
 depends=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$tree"/usr/bin/* loaded)
 
 size=$(du -sk "$tree" | cut -f 1)

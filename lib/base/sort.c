@@ -3,13 +3,13 @@
 #include <stdint.h>
 #include <string.h>
 
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 /* Returns FALSE, and moves nothing, if all elements have the same value in that byte. */
 static gboolean sort_by_byte(const uint8_t *from, uint8_t *to, size_t count, size_t size,
                              size_t byte)
 {
-    size_t places[UINT8_MAX + 1] = {0}, total = 0;
+    size_t places[UINT8_MAX + 1] = {}, total = 0;
 
     for (size_t i = 0; i < count; i++)
         places[from[i * size + byte]]++;

@@ -21,7 +21,7 @@ static const struct unit time_units[] = {
     {NS_PER_HOUR, {"h", "hr", "hrs", "hour", "hours"}},
     {NS_PER_DAY, {"d", "day", "days"}},
     {7 * NS_PER_DAY, {"w", "week", "weeks"}},
-    {0},
+    {},
 };
 
 static const struct unit size_units[] = {
@@ -30,7 +30,7 @@ static const struct unit size_units[] = {
     {1ULL << 20, {"m", "mb", "mi", "mib"}},
     {1ULL << 30, {"g", "gb", "gi", "gib"}},
     {1ULL << 40, {"t", "tb", "ti", "tib"}},
-    {0},
+    {},
 };
 
 static const char *skip_spaces(const char *text)

@@ -1,7 +1,6 @@
 /* Reads little-endian numbers from untrusted bytes. Past the end it gives 0 and sets `failed`. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

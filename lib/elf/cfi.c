@@ -125,7 +125,7 @@ static const struct cfi_common *find_common(struct cfi *cfi, const struct sectio
                                             uint64_t offset)
 {
     void *found = g_hash_table_lookup(section->commons, GSIZE_TO_POINTER(offset));
-    struct cfi_common common = {0};
+    struct cfi_common common = {};
 
     if (!found && read_common(section, offset, &common)) {
         found = g_memdup2(&common, sizeof(common));

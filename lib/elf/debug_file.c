@@ -9,7 +9,7 @@ void debug_link_read(const struct elf_file *file, struct debug_link *link)
     GElf_Word checksum;
     const char *name = dwelf_elf_gnu_debuglink(file->elf, &checksum);
 
-    *link = (struct debug_link){0};
+    *link = (struct debug_link){};
     g_strlcpy(link->build_id, file->build_id, sizeof(link->build_id));
     if (name && !strchr(name, '/'))
         g_strlcpy(link->name, name, sizeof(link->name));

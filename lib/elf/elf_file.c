@@ -241,7 +241,7 @@ struct pointers {
 };
 
 static void relocate_pointer(void *context, const GElf_Rela *relocation,
-                             const struct elf_section *symbols G_GNUC_UNUSED)
+                             [[maybe_unused]] const struct elf_section *symbols)
 {
     const struct pointers *pointers = context;
     uint64_t index = (relocation->r_offset - pointers->address) / sizeof(uint64_t);

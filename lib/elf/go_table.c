@@ -40,7 +40,7 @@ static bool read_header(struct go_table *table)
 
 static bool open_at(const struct elf_file *file, uint64_t address, struct go_table *table)
 {
-    *table = (struct go_table){0};
+    *table = (struct go_table){};
     table->bytes = elf_file_bytes_at(file, address, &table->size);
     if (!read_header(table))
         return false;

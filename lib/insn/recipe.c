@@ -36,7 +36,7 @@ struct recipe_finder *recipe_finder_new(const uint8_t *code, size_t size, uint64
     struct recipe_finder *finder = g_new(struct recipe_finder, 1);
     *finder = (struct recipe_finder){decoder, code, MIN(size, FUNCTION_MAX), offset,
                                      g_array_new(FALSE, FALSE, sizeof(struct place))};
-    for (struct place place = {0}; place.start < finder->size;) {
+    for (struct place place = {}; place.start < finder->size;) {
         uint32_t length = insn_length(code + place.start, finder->size - place.start);
         g_array_append_val(finder->places, place);
         place.start += MAX(length, 1);
@@ -198,10 +198,10 @@ static int compare_starts(const void *a, const void *b)
 void recipe_finder_find(struct recipe_finder *finder, uint64_t offset, struct mem_recipe *recipe)
 {
     struct place wanted = {.start = offset - finder->offset};
-    struct trail trail, other = {0};
+    struct trail trail, other = {};
     guint index;
 
-    *recipe = (struct mem_recipe){0};
+    *recipe = (struct mem_recipe){};
     if (offset - finder->offset >= finder->size ||
         !g_array_binary_search(finder->places, &wanted, compare_starts, &index))
         return;

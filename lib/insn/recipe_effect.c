@@ -3,18 +3,9 @@
 #include "lib/model/access.h"
 
 #define ALL_REGISTERS ((1U << ARCH_REGISTERS) - 1)
-#define LEGACY(x)                                                                        \
-    {                                                                                    \
-        X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H \
-    }
-#define POINTER(x)                                              \
-    {                                                           \
-        X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L \
-    }
-#define NUMBERED(x)                                                 \
-    {                                                               \
-        X86_REG_##x, X86_REG_##x##D, X86_REG_##x##W, X86_REG_##x##B \
-    }
+#define LEGACY(x) {X86_REG_R##x##X, X86_REG_E##x##X, X86_REG_##x##X, X86_REG_##x##L, X86_REG_##x##H}
+#define POINTER(x) {X86_REG_R##x, X86_REG_E##x, X86_REG_##x, X86_REG_##x##L}
+#define NUMBERED(x) {X86_REG_##x, X86_REG_##x##D, X86_REG_##x##W, X86_REG_##x##B}
 
 /* The parts of each register, the whole one first. */
 static const x86_reg register_parts[ARCH_REGISTERS][5] = {

@@ -62,7 +62,7 @@ static gboolean add_load(const struct trail *trail, unsigned step, uint64_t fact
                          struct solution *solution)
 {
     const struct effect *effect = &trail->steps[step];
-    struct solution from = {0};
+    struct solution from = {};
 
     if (solution->n_loads == MEM_OPERAND_LOADS || factor > UINT16_MAX ||
         !add_linear(trail, step, &effect->address, 1, &from) || from.n_loads)
@@ -109,7 +109,7 @@ static gboolean add_linear(const struct trail *trail, unsigned step, const struc
 gboolean trail_solve(const struct trail *trail, unsigned step, struct mem_operand *operand)
 {
     const struct effect *effect = &trail->steps[step];
-    struct solution solution = {0};
+    struct solution solution = {};
 
     if (!effect->op || !add_linear(trail, step, &effect->address, 1, &solution) ||
         solution.sum.factors[ARCH_SP])

@@ -35,5 +35,5 @@ static inline uint32_t id_map_set(struct id_map *map, uint32_t id, uint32_t valu
 static inline void id_map_clear(struct id_map *map)
 {
     g_free(map->values);
-    *map = (struct id_map){0};
+    *map = (struct id_map){};
 }

@@ -17,7 +17,7 @@ static void *on_huge_pages(void *block, size_t size)
 
 void table_init(struct table *table, struct table_type type)
 {
-    *table = (struct table){0};
+    *table = (struct table){};
     void *zero = memset(table_extend(table, type, 1), 0, type.entry_size);
     if (type.key_size == TABLE_KEY_STRING)
         *(const char **)zero = "";
@@ -27,7 +27,7 @@ void table_clear(struct table *table)
 {
     g_free(table->entries);
     g_free(table->slots);
-    *table = (struct table){0};
+    *table = (struct table){};
 }
 
 void *table_extend(struct table *table, struct table_type type, uint32_t count)

@@ -188,7 +188,7 @@ static void put_group(const struct segment_encoder *encoder, const struct count 
     uint64_t group[] = {rows->event, rows->state, usual, divisor, count};
     for (size_t i = 0; i < G_N_ELEMENTS(group); i++)
         put_number(&columns[COLUMN_GROUPS], group[i]);
-    const struct count *last = &(const struct count){0};
+    const struct count *last = &(const struct count){};
     for (const struct count *row = rows; row < rows + count; last = row++) {
         gboolean next_leaf =
             row->stack > last->stack && row->stack == encoder_next_leaf(encoder, last->stack);

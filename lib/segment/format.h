@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 #define SEGMENT_MAGIC "\x89LBK\r\n\x1a\n"
 #define SEGMENT_VERSION 1
@@ -27,7 +27,7 @@ static inline gboolean time_is_storable(int64_t ns)
 }
 
 struct segment_header {
-    char magic[8];
+    [[gnu::nonstring]] char magic[8];
     uint32_t version;
     uint8_t id[16];
     uint32_t check; /* of the bytes before it */

@@ -68,7 +68,7 @@ static gboolean matches(const uint8_t *block, size_t length, const uint8_t *chec
 static gboolean mend_lane(uint8_t *bytes, size_t size, size_t first)
 {
     const uint8_t *checks = bytes + size, *sums = checks + count_blocks(size) * sizeof(uint32_t);
-    uint8_t mended[BLOCK] = {0};
+    uint8_t mended[BLOCK] = {};
     memcpy(mended, sums + first, MIN(BLOCK, size - first));
     size_t damaged = size;
     for (size_t offset = first; offset < size; offset += LANES * BLOCK) {

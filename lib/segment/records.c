@@ -1,18 +1,13 @@
 #include "lib/segment/records.h"
 
-#define FIELD(tag, name, ...)                                                    \
-    {                                                                            \
-        offsetof(struct tag, name), sizeof(((struct tag *)0)->name), __VA_ARGS__ \
-    }
+#define FIELD(tag, name, ...) \
+    {offsetof(struct tag, name), sizeof(((struct tag *)0)->name), __VA_ARGS__}
 #define NUMBER(tag, name, coding) FIELD(tag, name, coding, N_STORED)
 #define PLAIN(tag, name) NUMBER(tag, name, FIELD_PLAIN)
 #define DELTA(tag, name) NUMBER(tag, name, FIELD_DELTA)
 #define REFERENCE(tag, name, table) FIELD(tag, name, FIELD_REFERENCE, table)
 #define STRING(tag, name) REFERENCE(tag, name, STORED_STRINGS)
-#define TYPE(tag, home)                                                    \
-    {                                                                      \
-        sizeof(struct tag), G_N_ELEMENTS(tag##_fields), tag##_fields, home \
-    }
+#define TYPE(tag, home) {sizeof(struct tag), G_N_ELEMENTS(tag##_fields), tag##_fields, home}
 
 static const struct field object_fields[] = {
     PLAIN(object, kind),     STRING(object, path), STRING(object, build_id),

@@ -24,10 +24,10 @@ const struct status_figure status_figures[] = {
     {FIGURE(windows_stored), "windows_total", "Windows stored."},
     {FIGURE(windows_dropped), "dropped_windows_total", "Windows that could not be written."},
     {FIGURE(samples_dropped), "dropped_samples_total", "The samples in those windows."},
-    {0},
+    {},
 };
 
-static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+static int compare_names(const void *a, const void *b, void *)
 {
     return strcmp(a, b);
 }

@@ -124,13 +124,13 @@ static bool run_extended_instruction(struct machine *machine, uint8_t opcode)
         return true;
     case DW_CFA_def_cfa:
         set_cfa_register(machine);
-        G_GNUC_FALLTHROUGH;
+        [[fallthrough]];
     case DW_CFA_def_cfa_offset:
         state->cfa_offset = read_uleb128(program);
         return true;
     case DW_CFA_def_cfa_sf:
         set_cfa_register(machine);
-        G_GNUC_FALLTHROUGH;
+        [[fallthrough]];
     case DW_CFA_def_cfa_offset_sf:
         state->cfa_offset = read_factored(machine, true);
         return true;

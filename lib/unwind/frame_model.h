@@ -4,8 +4,6 @@
 #include "include/unwind_table.h"
 #include "lib/insn/decode.h"
 
-#include <stdbool.h>
-
 #define PLACE_UNKNOWN INT32_MIN
 
 /* The registers that a rule can restore. */

@@ -51,7 +51,7 @@ static bool follows_pop_of_r12(const struct elf_file *file, uint32_t offset)
 static void add_frames(struct rows *rows, const struct elf_file *file, struct go_function *function,
                        uint32_t start)
 {
-    struct go_sp_range range = {0};
+    struct go_sp_range range = {};
     bool had_frame = false;
 
     while (go_function_next_range(function, &range) && range.depth >= -ARCH_WORD &&

@@ -99,7 +99,7 @@ void rows_end_pass(struct rows *rows)
 
     if (!pass.count)
         return;
-    rows->pass = (struct row_list){0};
+    rows->pass = (struct row_list){};
     rows->finished = pass;
     if (earlier.count) {
         rows->finished = overlay(&earlier, &pass);

@@ -4,7 +4,6 @@
 #include "include/unwind_table.h"
 #include "lib/base/auto.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct rows;

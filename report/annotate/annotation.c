@@ -222,7 +222,7 @@ void annotation_add_weights(const struct annotation *annotation, guint index, st
 
 struct weight annotation_part_weight(const struct annotation *annotation, guint part, guint column)
 {
-    struct weight sum = {0};
+    struct weight sum = {};
 
     for (guint i = 0; i < annotation->instructions->len; i++)
         if (annotation_at(annotation, i)->part == part)

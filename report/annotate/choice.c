@@ -73,7 +73,8 @@ static gboolean is_exact(const char *shown, const char *mangled, const char *nam
 }
 
 /* "ns::name", "name.isra.0" and "name<int>". */
-static gboolean is_variant(const char *shown, G_GNUC_UNUSED const char *mangled, const char *name)
+static gboolean is_variant(const char *shown, [[maybe_unused]] const char *mangled,
+                           const char *name)
 {
     size_t length = strlen(name), template = strcspn(shown, "<");
 
@@ -84,7 +85,8 @@ static gboolean is_variant(const char *shown, G_GNUC_UNUSED const char *mangled,
     return FALSE;
 }
 
-static gboolean is_similar(const char *shown, G_GNUC_UNUSED const char *mangled, const char *name)
+static gboolean is_similar(const char *shown, [[maybe_unused]] const char *mangled,
+                           const char *name)
 {
     return strcasestr(shown, name) != NULL;
 }

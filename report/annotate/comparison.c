@@ -155,7 +155,7 @@ static void align(struct comparison *comparison)
     g_autofree struct traits *after =
         list_traits(comparison->sides[AFTER], comparison->statements[AFTER]);
     g_autofree float *best = (uint64_t)n * m <= MAX_PAIRS ? score_pairs(before, n, after, m) : NULL;
-    guint at[N_SIDES] = {0};
+    guint at[N_SIDES] = {};
 
     while (at[BEFORE] < n && at[AFTER] < m) {
         int64_t order = before[at[BEFORE]].place - after[at[AFTER]].place;

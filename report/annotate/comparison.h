@@ -42,7 +42,7 @@ static inline const struct aligned_line *comparison_line(const struct comparison
 static inline struct weight aligned_weight(const struct aligned_line *line, enum side side,
                                            guint column)
 {
-    return line->sides[side] ? line->sides[side]->weights[column] : (struct weight){0};
+    return line->sides[side] ? line->sides[side]->weights[column] : (struct weight){};
 }
 
 /* Whether both sides have their true text, and it differs. */

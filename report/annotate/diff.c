@@ -159,7 +159,7 @@ gboolean annotate_diff(const struct selection *before, const struct selection *a
                        const char *symbol, const struct annotate_options *options,
                        const struct output *output, GError **error)
 {
-    __attribute__((cleanup(pair_clear))) struct pair pair = {0};
+    __attribute__((cleanup(pair_clear))) struct pair pair = {};
 
     if (!(output->format & ANNOTATE_FORMATS))
         return fail_usage(error, "--annotate has the formats text, json and csv");

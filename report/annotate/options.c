@@ -40,8 +40,7 @@ static gboolean parse_limit(const char *option, const char *value, void *data, G
     return options_percent(option, value, &((struct annotate_options *)data)->percent_limit, error);
 }
 
-static gboolean check(G_GNUC_UNUSED GOptionContext *context, G_GNUC_UNUSED GOptionGroup *group,
-                      void *data, GError **error)
+static gboolean check(GOptionContext *, GOptionGroup *, void *data, GError **error)
 {
     const struct annotate_options *options = data;
 
@@ -66,7 +65,7 @@ void annotate_options_add(struct annotate_options *options, GOptionContext *cont
          "The sampled kernel's uncompressed image", "FILE"},
         {"candidate", 0, 0, G_OPTION_ARG_INT, &options->candidate,
          "Which of the functions that an ambiguous name lists", "N"},
-        {0},
+        {},
     };
     GOptionGroup *group = g_option_group_new(
         "code", "Code and source:", "Show the options for code and source", options, NULL);
@@ -94,7 +93,7 @@ void annotate_options_add_display(struct annotate_options *options, GOptionConte
          "No line numbers, line numbers (default), or also FILE:LINE", "none|line|full"},
         {"asm-raw", 0, 0, G_OPTION_ARG_NONE, &options->raw,
          "Show each instruction's bytes, and targets as addresses", NULL},
-        {0},
+        {},
     };
     GOptionGroup *group = g_option_group_new(
         "listing", "Listing:", "Show the options for the listing", options, NULL);

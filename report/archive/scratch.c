@@ -13,7 +13,7 @@ struct remover {
 };
 
 /* Waits, since a container or a service may end with this program. */
-static void remove_now(int status G_GNUC_UNUSED, void *data)
+static void remove_now([[maybe_unused]] int status, void *data)
 {
     g_autofree struct remover *remover = data;
     close(remover->pipe_fd);

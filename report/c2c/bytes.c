@@ -79,7 +79,7 @@ static void add_strip(struct page *page, enum style style, const char *label, co
 void c2c_write_bytes(struct page *page, const struct c2c_line *line)
 {
     g_autoptr(GPtrArray) strips = strips_by_thread(line);
-    struct strip changed = {0};
+    struct strip changed = {};
 
     add_strip(page, STYLE_DIM, "r read w write L locked",
               "0x00    0x08    0x10    0x18    0x20    0x28    0x30    0x38    ");

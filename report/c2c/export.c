@@ -99,8 +99,8 @@ static void print_csv_row(enum record_form form, const struct c2c *c2c, guint ra
 
 void c2c_print_csv(const struct c2c *c2c)
 {
-    print_csv_row(RECORD_CSV_TITLES, c2c, 0, &(struct c2c_line){0},
-                  &(struct c2c_row){.first = &(struct access){0}});
+    print_csv_row(RECORD_CSV_TITLES, c2c, 0, &(struct c2c_line){},
+                  &(struct c2c_row){.first = &(struct access){}});
     for (guint rank = 0; rank < c2c->lines->len; rank++) {
         const struct c2c_line *line = &g_array_index(c2c->lines, struct c2c_line, rank);
         for (guint i = 0; i < line->rows->len; i++)

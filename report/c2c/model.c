@@ -45,7 +45,7 @@ static struct line_total *total_of(const struct c2c *c2c, struct table *totals,
 
 static void choose_metric(struct c2c *c2c, const struct c2c_options *options)
 {
-    gboolean has[2] = {0};
+    gboolean has[2] = {};
 
     for (guint i = 0; i < c2c->profile->accesses->len; i++)
         has[g_array_index(c2c->profile->accesses, struct access, i).source == ACCESS_HARDWARE] =

@@ -51,7 +51,7 @@ static gboolean find_global(struct debug *debug, const struct access *access, ui
 static char *name_before(struct profile *profile, struct debug *debug, const struct access *access,
                          uint64_t back)
 {
-    auto_data_name struct data_name name = {0};
+    auto_data_name struct data_name name = {};
 
     if (find_global(debug, access, back, &name))
         return g_strdup_printf("%s+0x%" PRIx64, name.symbol, name.offset);
@@ -81,7 +81,7 @@ static const char *keep(struct c2c *c2c, char *text)
 
 static void fill_data(struct c2c *c2c, struct c2c_row *row)
 {
-    auto_data_name struct data_name name = {0};
+    auto_data_name struct data_name name = {};
     gboolean global = find_global(c2c->debug, row->first, 0, &name);
 
     row->data_symbol = global ? keep(c2c, g_strdup(name.symbol))

@@ -54,7 +54,7 @@ static gboolean shares_truly(const struct c2c_row *row, uint64_t changed, const 
 double verdict_true_percent(const struct c2c_row *rows, guint count)
 {
     g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-    struct users all = {0}, writers = {0};
+    struct users all = {}, writers = {};
     double cost = 0, true_cost = 0;
 
     for (const struct c2c_row *row = rows; row < rows + count; row++) {

@@ -9,13 +9,13 @@ static const char examples[] =
     "  lookback annotate parse_line -e cpu-clock,page-faults -n -M intel --stdio\n"
     "  lookback annotate parse_line --source-map /build/app=$HOME/app --location full\n";
 
-static gboolean run(G_GNUC_UNUSED int argc, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
-    auto_annotate_options struct annotate_options options = {0};
+    auto_annotate_options struct annotate_options options = {};
     g_autofree char *symbol = NULL;
     const GOptionEntry entries[] = {
         {"symbol", 's', 0, G_OPTION_ARG_FILENAME, &symbol, "The same as SYMBOL", "SYMBOL"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = options_new(
         "[SYMBOL]",

@@ -126,11 +126,11 @@ static gboolean show(const struct c2c_view *view, const struct arguments *argume
     return TRUE;
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     __attribute__((cleanup(arguments_clear))) struct arguments arguments = {.max_lines =
                                                                                 MAX_LINES_DEFAULT};
-    auto_annotate_options struct annotate_options annotate = {0};
+    auto_annotate_options struct annotate_options annotate = {};
     g_autoptr(GOptionContext) context = context_new(&arguments);
     g_autoptr(selection) selection = selection_new(context);
     struct c2c_options options;

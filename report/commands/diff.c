@@ -46,7 +46,7 @@ static void request_clear(struct request *request)
 }
 
 static gboolean add_base(const char *option, const char *value, gpointer data,
-                         GError **error G_GNUC_UNUSED)
+                         [[maybe_unused]] GError **error)
 {
     g_autofree char *word = g_strconcat("--", option + strlen(BASE_PREFIX), "=", value, NULL);
     g_strv_builder_add(((struct request *)data)->base_words, word);
@@ -58,10 +58,8 @@ static gboolean set_limit(const char *option, const char *value, gpointer data, 
     return options_percent(option, value, &((struct request *)data)->diff.percent_limit, error);
 }
 
-#define BASE_OPTION(name, argument)                                                             \
-    {                                                                                           \
-        "base-" name, 0, 0, G_OPTION_ARG_CALLBACK, add_base, "The baseline's --" name, argument \
-    }
+#define BASE_OPTION(name, argument) \
+    {"base-" name, 0, 0, G_OPTION_ARG_CALLBACK, add_base, "The baseline's --" name, argument}
 
 static GOptionContext *describe_options(struct request *request)
 {
@@ -89,7 +87,7 @@ static GOptionContext *describe_options(struct request *request)
         {"annotate", 0, 0, G_OPTION_ARG_FILENAME, &request->symbol,
          "Show the two builds of a function side by side", "SYMBOL"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request->quiet, "Leave out the header", NULL},
-        {0},
+        {},
     };
     GOptionContext *context = options_new("[BASELINE INPUT]", summary, examples, NULL);
     options_add_callbacks(context, entries, request);
@@ -169,7 +167,7 @@ static gboolean annotate(const char *symbol, gpointer data, GError **error)
 static gboolean compare(struct request *request, GError **error)
 {
     gboolean html = request->output.format == FORMAT_HTML;
-    struct dataset_options options = {0};
+    struct dataset_options options = {};
     options.profile.needs =
         html ? html_needs(request->after, TRUE)
              : sort_keys_needs(request->diff.keys) | (request->diff.children ? NEED_CALLERS : 0);
@@ -199,7 +197,7 @@ static gboolean compare(struct request *request, GError **error)
     return TRUE;
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     __attribute__((cleanup(request_clear))) struct request request = {
         .base_words = g_strv_builder_new(),

@@ -72,10 +72,10 @@ static gboolean write_to(const char *path, const struct job *job, GError **error
     return written;
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     g_autofree char *pprof = NULL, *archive = NULL;
-    struct job job = {0};
+    struct job job = {};
     const GOptionEntry entries[] = {
         {"pprof", 0, 0, G_OPTION_ARG_FILENAME, &pprof,
          "Write the selection as a gzipped pprof profile; - is standard output", "FILE"},
@@ -83,7 +83,7 @@ static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
          "With --pprof: inlined calls become frames", NULL},
         {"archive", 0, 0, G_OPTION_ARG_FILENAME, &archive,
          "Write the selection and the binaries it needs as one file that -i opens", "FILE"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = options_new(
         NULL, "Write the selection for another tool, or for another machine.", examples, entries);

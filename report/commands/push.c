@@ -99,7 +99,7 @@ static gboolean push_once(struct pusher *pusher, const char *folder, GError **er
                                                    totals.unreadable_segments, totals.segments);
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     g_auto(GStrv) inputs = NULL;
     g_autofree char *url = NULL, *credentials = NULL, *interval = NULL;
@@ -116,7 +116,7 @@ static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
         {"credentials", 0, 0, G_OPTION_ARG_FILENAME, &credentials,
          "A file of `user = ...` and `password = ...` (default $LOOKBACK_CLICKHOUSE_CREDENTIALS)",
          "FILE"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = options_new(
         NULL,

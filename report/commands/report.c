@@ -132,7 +132,7 @@ static GOptionContext *describe_options(struct request *request)
         {"time-quantum", 0, 0, G_OPTION_ARG_CALLBACK, set_quantum,
          "The step of the key time (default 100ms, or the recording's interval if longer)", "TIME"},
         {"quiet", 'q', 0, G_OPTION_ARG_NONE, &request->quiet, "Leave out the header", NULL},
-        {0},
+        {},
     };
     g_autofree char *keys = sort_keys_help();
     g_autofree char *summary =
@@ -225,7 +225,7 @@ static gboolean print_report(struct request *request, const struct selection *se
     return TRUE;
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     __attribute__((cleanup(request_clear))) struct request request = {
         .report.filters = g_array_new(FALSE, FALSE, sizeof(struct key_filter)),

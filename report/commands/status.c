@@ -7,7 +7,7 @@
 
 #define SUMMARY "Show whether the agent runs, what it has stored and what it costs"
 
-static gboolean run(G_GNUC_UNUSED int argc, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     g_autofree char *folder = NULL;
     gboolean check = FALSE;
@@ -16,7 +16,7 @@ static gboolean run(G_GNUC_UNUSED int argc, char **argv, GError **error)
          "The output folder [./" FOLDER_RECORD_DEFAULT ", else " FOLDER_AGENT_DEFAULT "]", "DIR"},
         {"check", 0, 0, G_OPTION_ARG_NONE, &check,
          "Fail unless the agent is running and storing its windows", NULL},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = options_new(NULL, SUMMARY ".",
                                                     "  lookback status\n"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     g_autoptr(GOptionContext) context =
         options_new(NULL, "Print Lookback's version.", "  lookback version\n", NULL);

@@ -58,7 +58,7 @@ static gboolean show(struct selection *selection, struct waits_options *options,
     return TRUE;
 }
 
-static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
+static gboolean run([[maybe_unused]] int argc, char **argv, GError **error)
 {
     struct waits_options options = {.states = ~0U};
     g_autofree char *order = NULL, *states = NULL, *shortest = NULL;
@@ -75,7 +75,7 @@ static gboolean run(int argc G_GNUC_UNUSED, char **argv, GError **error)
         {"ended", 0, 0, G_OPTION_ARG_NONE, &options.only_ended, "Only waits that ended", NULL},
         {"limit", 0, 0, G_OPTION_ARG_INT, &limit, "Show only the first N waits", "N"},
         {"max-stack", 0, 0, G_OPTION_ARG_INT, &max_stack, "Show only the innermost N frames", "N"},
-        {0},
+        {},
     };
     g_autoptr(GOptionContext) context = options_new(
         NULL, "List the waits at or over the recording's --off-cpu-thresh, longest first.",

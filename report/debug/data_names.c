@@ -156,7 +156,7 @@ gboolean data_name_find(struct debug *debug, object_id object, uint64_t offset,
     g_autoptr(GArray) matches = symbol_matches_new();
     uint64_t address = 0;
 
-    *name = (struct data_name){0};
+    *name = (struct data_name){};
     if (!binary || !address_of_offset(binary, offset, &address))
         return FALSE;
     symbol_matches_add(matches, address);

@@ -239,7 +239,7 @@ struct source_location debug_frame_location(struct debug *debug, frame_id frame)
     guint depth = debug_locate(debug, frame, &chain);
 
     if (!depth)
-        return (struct source_location){0};
+        return (struct source_location){};
     if (!function_is_inlined(function))
         return chain[debug->expanded ? depth - 1 : 0];
     for (guint i = 0; i < depth; i++)

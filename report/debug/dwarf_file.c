@@ -46,7 +46,7 @@ static gboolean inflate_into(const struct inflation *job)
 }
 
 /* A section that cannot be inflated becomes an empty one. */
-static void inflate_section(void *data, G_GNUC_UNUSED void *context)
+static void inflate_section(void *data, void *)
 {
     struct inflation *job = data;
     size_t size = job->header.ch_size;

@@ -38,7 +38,7 @@ static void read_field(struct byte_reader *reader, const struct header *header, 
                        uint64_t form, struct line_file *file)
 {
     static const uint8_t unset[FILE_DIGEST_SIZE];
-    struct line_file value = {0};
+    struct line_file value = {};
 
     if (form == DW_FORM_string)
         value.name = read_string(reader);
@@ -77,7 +77,7 @@ static void read_entries(struct byte_reader *reader, const struct header *header
         read_uleb128(reader);
     for (uint64_t left = read_uleb128(reader); left && n_fields && !reader->failed; left--) {
         struct byte_reader field = fields;
-        struct line_file entry = {0};
+        struct line_file entry = {};
         for (unsigned i = 0; i < n_fields; i++) {
             uint64_t content = read_uleb128(&field);
             read_field(reader, header, content, read_uleb128(&field), &entry);
@@ -89,7 +89,7 @@ static void read_entries(struct byte_reader *reader, const struct header *header
 /* Before DWARF 5, both lists count from 1 and end with an empty name. */
 static void read_old_entries(struct byte_reader *reader, GArray *entries, gboolean are_files)
 {
-    struct line_file entry = {0};
+    struct line_file entry = {};
 
     g_array_append_val(entries, entry);
     while ((entry.name = read_string(reader)) && *entry.name) {

@@ -286,7 +286,7 @@ static struct source_location own_position(struct lines *lines, struct scope *un
     const struct line_row *row = line_table_find(table_of(lines, unit), address);
 
     if (!row)
-        return (struct source_location){0};
+        return (struct source_location){};
     struct source_location location = {.line = row->line, .column = row->column};
     set_file(lines, unit, row->file, &location);
     return location;

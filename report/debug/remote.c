@@ -13,7 +13,7 @@ gboolean remote_is_configured(void)
     return urls && *urls;
 }
 
-static int show_progress(G_GNUC_UNUSED debuginfod_client *client, long done, long total)
+static int show_progress(debuginfod_client *, long done, long total)
 {
     progress_update("Downloading from debuginfod", MAX(done, 0), MAX(total, 0));
     return 0;

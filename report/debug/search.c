@@ -297,7 +297,7 @@ gboolean search_may_need_link(const struct identity *identity)
     g_autofree char *base = g_path_get_basename(identity->path);
 
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        struct debug_link link = {0};
+        struct debug_link link = {};
         g_snprintf(link.name, sizeof(link.name), "%s%s", base, suffixes[i]);
         g_auto(GStrv) paths = debug_link_paths(&link, identity->path);
         for (char **path = paths; *path; path++)

@@ -41,7 +41,7 @@ gboolean result_next(struct result *result, struct item *item)
         result->reply->at = 0;
         return FALSE;
     }
-    *item = (struct item){0};
+    *item = (struct item){};
     for (guint i = 0; i < result->n_columns; i++)
         column_set(&result->columns[i], item, reply_number(result->reply, result->columns[i].size));
     if (item->kind)

@@ -112,7 +112,7 @@ static void read_stack(struct resolver *resolver, uint32_t ticket, struct reply 
 static void add_some_stacks(struct resolver *resolver, const uint32_t **stacks, size_t count)
 {
     struct stack nodes[STACKS_AT_ONCE];
-    stack_id ids[STACKS_AT_ONCE] = {0};
+    stack_id ids[STACKS_AT_ONCE] = {};
     for (uint32_t level = 0; count; level++) {
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {

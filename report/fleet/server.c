@@ -2,12 +2,13 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "report/embed.h"
 #include "report/output/progress.h"
 
 #include <curl/curl.h>
 
-EMBED(fleet_schema, "deploy/clickhouse/schema.sql");
+static const char fleet_schema[] = {
+#embed "../../deploy/clickhouse/schema.sql" suffix(, )
+    0};
 
 #define CONNECT_TIMEOUT_S 10L
 /* A server is silent while it sums, which may rightly take long. Nothing else should. */
@@ -38,9 +39,8 @@ static size_t receive(char *bytes, size_t size, size_t count, void *body)
     return size * count;
 }
 
-static int show_progress(void *unused G_GNUC_UNUSED, curl_off_t expected G_GNUC_UNUSED,
-                         curl_off_t received, curl_off_t to_send G_GNUC_UNUSED,
-                         curl_off_t sent G_GNUC_UNUSED)
+static int show_progress(void *, [[maybe_unused]] curl_off_t expected, curl_off_t received,
+                         [[maybe_unused]] curl_off_t to_send, [[maybe_unused]] curl_off_t sent)
 {
     progress_update("Bytes from ClickHouse", received, 0);
     return 0;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define ENTRY(name, member, size) COLUMN(name, union entry, member, size)
-#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
+#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {}})
 
 const struct dictionary dictionaries[N_DICTIONARIES] = {
     [DICTIONARY_NAMES] = {"names", COLUMNS(ENTRY("name", name, COLUMN_STRING))},

@@ -12,10 +12,8 @@ struct column {
 };
 
 #define COLUMN_STRING 0
-#define COLUMN(name, type, member, size)                                \
-    {                                                                   \
-        name, offsetof(type, member), sizeof(((type *)0)->member), size \
-    }
+#define COLUMN(name, type, member, size) \
+    {name, offsetof(type, member), sizeof(((type *)0)->member), size}
 
 uint64_t column_get(const struct column *column, const void *row);
 void column_set(const struct column *column, void *row, uint64_t value);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 static inline void wire_put(GString *out, uint64_t value, size_t size)
 {

@@ -17,7 +17,7 @@ void forest_clear(struct forest *forest)
     g_free(forest->nodes);
     g_free(forest->before);
     g_free(forest->places);
-    *forest = (struct forest){0};
+    *forest = (struct forest){};
 }
 
 void forest_reset(struct forest *forest)
@@ -72,7 +72,7 @@ static void place_nodes(struct forest *forest, const stack_id *reached, uint32_t
         places[reached[i]] = node;
     }
     forest->count += count + 1;
-    nodes[forest->count] = (struct node){0};
+    nodes[forest->count] = (struct node){};
 }
 
 static void weigh_leaves(struct forest *forest, node_id root, const struct sample *samples,

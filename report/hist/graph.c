@@ -76,7 +76,7 @@ static void select_row(struct graph *graph, row_id row)
     graph->n_nodes = rows->ends[row] - rows->ends[row - 1];
 
     struct own *own = (struct own *)g_array_set_size(graph->own, graph->n_nodes + 1)->data;
-    struct weight before = {0};
+    struct weight before = {};
     guint count = 0;
     for (guint i = 0; i < graph->n_nodes; i++) {
         struct weight self = forest_self(graph->forest, graph->nodes[i]);

@@ -143,7 +143,7 @@ static struct buckets samples_by_context(struct hist *hist, guint event)
 static void sum_trees(struct hist *hist, guint event, gboolean keep)
 {
     struct buckets picked = samples_by_context(hist, event);
-    struct id_map kept = {0};
+    struct id_map kept = {};
     g_autoptr(GArray) visits = g_array_new(FALSE, TRUE, sizeof(struct visit));
     struct tree_pass pass = {hist, event, keep ? &kept : NULL, visits};
     const struct sample *samples = (const struct sample *)hist->dataset->samples->data;

@@ -304,7 +304,7 @@ const struct sort_key sort_key_table[] = {
      "with -e mem from a memory PMU: where the access was served"},
     {"snoop", "Snoop", SCOPE_SAMPLE, NEED_ACCESSES, snoop_text, NULL,
      "with -e mem from a memory PMU: the snoop's result"},
-    {0},
+    {},
 };
 
 const struct sort_key *sort_key_named(const char *name)

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-static void print_stretch(enum style style, const char *text, gpointer data G_GNUC_UNUSED)
+static void print_stretch(enum style style, const char *text, gpointer)
 {
     if (style == STYLE_PLAIN)
         fputs(text, stdout);

@@ -123,7 +123,7 @@ void flame_add(struct flame *flame, struct profile *profile, const struct shown_
                guint n_events, const uint32_t *bin_of_slice)
 {
     g_autofree stack_id *stacks = add_stacks(flame->catalog, profile);
-    g_autofree uint32_t *owners = g_new0(uint32_t, profile->catalog->n_tasks * N_STATES);
+    g_autofree uint32_t *owners = g_new0(uint32_t, profile->catalog->n_tasks *N_STATES);
 
     for (guint i = 0; i < profile->samples->len; i++) {
         const struct sample *sample = &g_array_index(profile->samples, struct sample, i);
@@ -245,6 +245,7 @@ static uint64_t count_frames(const struct flame *flame)
     uint64_t frames = 0;
     for (guint i = 0; i < flame->rows->len; i++) {
         uint32_t *depth = &depths[g_array_index(flame->rows, struct row, i).key[KEY_STACK]];
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a row has a stack of the catalog
         frames += *depth;
         *depth = 0;
     }

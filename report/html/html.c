@@ -2,18 +2,29 @@
 
 #include "lib/base/error.h"
 #include "lib/base/units.h"
-#include "report/embed.h"
 #include "report/fleet/source.h"
 #include "report/html/flame.h"
 #include "report/output/json.h"
 
 #include <string.h>
 
-#define PAGE "report/html/page/"
-EMBED(html_markup, PAGE "page.html");
-EMBED(html_style, PAGE "page.css");
-EMBED(html_script, PAGE "data.js " PAGE "tree.js " PAGE "format.js " PAGE "graph.js " PAGE
-                        "timeline.js " PAGE "table.js " PAGE "main.js");
+static const char html_markup[] = {
+#embed "page/page.html" suffix(, )
+    0};
+
+static const char html_style[] = {
+#embed "page/page.css" suffix(, )
+    0};
+
+static const char html_script[] = {
+#embed "page/data.js" suffix(, )
+#embed "page/tree.js" suffix(, )
+#embed "page/format.js" suffix(, )
+#embed "page/graph.js" suffix(, )
+#embed "page/timeline.js" suffix(, )
+#embed "page/table.js" suffix(, )
+#embed "page/main.js" suffix(, )
+    0};
 
 #define MAX_BINS 400
 #define BASE64_PIECE (3u << 14)

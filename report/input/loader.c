@@ -136,7 +136,7 @@ static void add_covered(struct sink *sink, int64_t start_ns, int64_t end_ns)
 }
 
 static gboolean add_window(struct sink *sink, const struct window *all,
-                           GError **error G_GNUC_UNUSED)
+                           [[maybe_unused]] GError **error)
 {
     struct loader *loader = (struct loader *)sink;
     struct profile *profile = loader->profile;

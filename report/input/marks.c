@@ -55,6 +55,7 @@ static void mark_new_nodes(struct marks *marks)
     for (stack_id id = first; id < end; id++) {
         __builtin_prefetch(&nodes[stacks[MIN(id + 4 * PREFETCH_DISTANCE, end - 1)].caller]);
         uint16_t above = nodes[stacks[id].caller];
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for `end` and more
         nodes[id] = (above + ((above & MARK_DEPTH) != MARK_DEPTH)) | frames[stacks[id].frame];
     }
     if (!marks->selection->ignore_callees)

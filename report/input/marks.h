@@ -20,7 +20,7 @@ enum mark {
     MARK_UNLISTED = 1 << 16, /* functions only: --dsos or --symbols leave it out */
     MARK_KNOWN = 1 << 17,
 };
-G_STATIC_ASSERT(MAX_STACK_DEPTH + 1 == MARK_DEPTH);
+static_assert(MAX_STACK_DEPTH + 1 == MARK_DEPTH);
 
 /* Its owner sets the first five, which are borrowed, and zeroes the rest. */
 struct marks {

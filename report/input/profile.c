@@ -52,7 +52,7 @@ static void append_coverage(GString *text, const struct selection *selection)
 {
     struct selection whole = {
         .inputs = selection->inputs, .since_ns = INT64_MIN, .until_ns = INT64_MAX};
-    g_autoptr(profile) outline = loader_run(&whole, &(struct profile_options){0}, TRUE, NULL);
+    g_autoptr(profile) outline = loader_run(&whole, &(struct profile_options){}, TRUE, NULL);
     if (!outline || !outline->covered->len)
         return;
     g_auto(GStrv) lines = profile_coverage(outline);

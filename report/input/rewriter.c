@@ -161,7 +161,7 @@ static task_id reduce_task(struct rewriter *rewriter, task_id id)
     struct translator *translator = rewriter->translator;
     const struct task *task = &rewriter->from->tasks[id];
     unsigned needs = rewriter->needs;
-    struct task kept = {0};
+    struct task kept = {};
     if (needs & NEED_THREADS)
         kept = (struct task){.tid = task->tid,
                              .tgid = task->tgid,

@@ -237,8 +237,7 @@ static gboolean set_option(const char *typed, const char *value, void *selection
     }
 }
 
-static gboolean finish(GOptionContext *context G_GNUC_UNUSED, GOptionGroup *group G_GNUC_UNUSED,
-                       void *data, GError **error)
+static gboolean finish(GOptionContext *, GOptionGroup *, void *data, GError **error)
 {
     struct selection *selection = data;
     if (!selection->inputs) {

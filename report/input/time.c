@@ -168,7 +168,7 @@ static gboolean parse(const char *typed, int64_t now_ns, const struct parsed_tim
     if (strlen(typed) > MAX_TEXT_LENGTH)
         return FALSE;
     g_autofree char *text = g_strstrip(g_strdup(typed));
-    auto_clock_time struct clock_time time = {0};
+    auto_clock_time struct clock_time time = {};
     if (read_relative_or_epoch(text, now_ns, &parsed->ns))
         return TRUE;
     if (!read_clock_time(text, now_ns, &time))

@@ -5,7 +5,7 @@
 #include <langinfo.h>
 #include <locale.h>
 
-#define INCOMPLETE ((gunichar)-2) /* from g_utf8_get_char_validated() */
+#define INCOMPLETE ((gunichar) - 2) /* from g_utf8_get_char_validated() */
 
 /* What the views draw with, and in the same order its stand-ins. */
 static const char drawn[] = "│┃─┌┐└┘├┤┬┴┼┏┗↑↓←→…▁▂▃▄▅▆▇█";

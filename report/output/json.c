@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static int write_piece(const char *piece, size_t size, void *data G_GNUC_UNUSED)
+static int write_piece(const char *piece, size_t size, void *)
 {
     return fwrite_unlocked(piece, 1, size, stdout) == size ? 0 : -1;
 }

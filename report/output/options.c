@@ -34,7 +34,7 @@ static void print_help(GOptionContext *context)
     char *examples = strstr(help, "\nExamples:\n");
     while (groups && groups[-1] != '\n')
         groups--;
-    if (own && groups < own) {
+    if (groups && own && examples && groups < own) {
         char *entries = strchr(own + 1, '\n');
         printf("%.*sOptions:%.*s\n%.*s%s", (int)(groups - help), help, (int)(examples - entries),
                entries, (int)(own - groups), groups, examples);

@@ -89,7 +89,7 @@ void output_add_options(struct output *output, GOptionContext *context, unsigned
         {"stdio-color", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, set_color, "", NULL},
         {"no-pager", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &output->pager,
          "Do not send text through $PAGER", NULL},
-        {0},
+        {},
     };
     GOptionGroup *group =
         g_option_group_new("output", "Output Options:", "Show the output options", output, NULL);

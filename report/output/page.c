@@ -69,7 +69,7 @@ void page_pad(struct page *page, int column)
 
 void page_cut(struct page *page, int column)
 {
-    struct piece last = {0};
+    struct piece last = {};
 
     if (page->width <= column)
         return;

@@ -2,6 +2,7 @@
 
 #include "report/perf/local.h"
 
+#include <stdckdint.h>
 #include <sys/mman.h>
 
 #define MMAP_BUILD_ID_FIELD_SIZE 24
@@ -164,7 +165,7 @@ static void add_mapping(struct space **space, struct mapping *mapping)
 static struct mapping take_range(struct byte_reader *body)
 {
     struct mapping mapping = {.start = perf_read_u64(body)};
-    if (!g_uint64_checked_add(&mapping.end, mapping.start, perf_read_u64(body)))
+    if (ckd_add(&mapping.end, mapping.start, perf_read_u64(body)))
         mapping.end = UINT64_MAX;
     mapping.offset = perf_read_u64(body);
     return mapping;
@@ -237,7 +238,7 @@ static void on_mmap(struct perf_machine *machine, const struct perf_record *reco
     uint32_t tgid = perf_read_u32(body);
     perf_read_u32(body);
     struct mapping mapping = take_range(body);
-    struct perf_file_key key = {0};
+    struct perf_file_key key = {};
     g_autofree char *build_id = NULL;
     if (record->type == PERF_RECORD_MMAP2)
         key.build_id = build_id = take_identity(body, record->misc, &key, &mapping);

@@ -165,7 +165,7 @@ static gboolean open_streams(struct perf_recording *recording, const char *input
     if (S_ISREG(status.st_mode))
         recording->written_ns = status.st_mtim.tv_sec * (int64_t)NS_PER_S + status.st_mtim.tv_nsec;
 
-    struct perf_file_header start = {0};
+    struct perf_file_header start = {};
     uint64_t size = STREAM_TO_END;
     if (!check_magic(fd, &start, error))
         return FALSE;

@@ -218,7 +218,7 @@ static void finish(struct replay *replay)
     void *deferred;
     g_hash_table_iter_init(&unanswered, replay->deferred);
     while (g_hash_table_iter_next(&unanswered, &deferred, NULL))
-        resume(replay, deferred, (struct perf_words){0});
+        resume(replay, deferred, (struct perf_words){});
     if (replay->lost_in_all > replay->lost_as_reported)
         tally(replay, TALLY_LOST "ring-full", replay->lost_in_all - replay->lost_as_reported);
 }

@@ -234,7 +234,7 @@ static enum unwind_status visit_frame(void *context, uint64_t address, size_t st
 
 static enum unwind_status push_unwound(struct perf_stacks *stacks)
 {
-    struct unwind_cursor cursor = {0};
+    struct unwind_cursor cursor = {};
     enum unwind_status status = start_cursor(stacks, &cursor);
     struct stack_copy copy = {
         .address = cursor.registers[ARCH_SP],

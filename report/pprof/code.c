@@ -90,7 +90,7 @@ static gboolean find_lines(struct code_writer *writer, frame_id frame)
         if (inlined.name)
             add_line(writer, catalog_add_function(catalog, &inlined), chain[i]);
     }
-    add_line(writer, holder, depth ? chain[depth - 1] : (struct source_location){0});
+    add_line(writer, holder, depth ? chain[depth - 1] : (struct source_location){});
     return depth > 0;
 }
 

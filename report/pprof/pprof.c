@@ -120,7 +120,7 @@ static void write_samples(struct pprof_output *output, struct profile *profile, 
                           gboolean *used_frames)
 {
     g_autofree GPtrArray **task_labels = g_new0(GPtrArray *, profile->catalog->n_tasks);
-    g_autofree int64_t *values = g_new(int64_t, (size_t)events->len * VALUES_PER_EVENT);
+    g_autofree int64_t *values = g_new(int64_t, (size_t)events->len *VALUES_PER_EVENT);
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     struct sample_writer writer = {
         .output = output,

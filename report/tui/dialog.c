@@ -125,7 +125,7 @@ static char **wrap(const char *text, int width)
 
 void tui_show(const char *title, const char *text)
 {
-    struct tui_list list = {0};
+    struct tui_list list = {};
     for (;;) {
         g_auto(GStrv) lines = wrap(text, COLS - 2 * BOX_MARGIN);
         draw_box(title, (const char *const *)lines, &list, STYLE_PLAIN);

@@ -192,7 +192,7 @@ void outline_show(struct outline *outline, const struct sheet *sheet,
     g_clear_pointer(&outline->layout, layout_free);
     outline->sheet = sheet;
     outline->graph = graph;
-    outline->list = (struct tui_list){0};
+    outline->list = (struct tui_list){};
     apply_search(outline);
 }
 

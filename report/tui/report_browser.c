@@ -217,7 +217,7 @@ static void choose_zoom(struct browser *browser)
 
 static void choose_range(struct browser *browser)
 {
-    struct zoom zoom = {0};
+    struct zoom zoom = {};
     if (browser->strip && strip_choose(browser->strip, STRIP_TOP, draw, browser, &zoom.range))
         zoom_in(browser, zoom);
 }

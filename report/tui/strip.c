@@ -111,6 +111,7 @@ static void draw_bars(const struct strip *strip, int top)
     if (strip->cursor != NO_MARK)
         columns_of(strip, chosen_span(strip), &first, &end);
     for (int x = 0; x < COLS; x++) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): COLS is as it was above
         int height = rates[x] > 0 ? (int)ceil(rates[x] / highest * 8) : 0;
         gboolean chosen = x >= first && x < end;
         tui_text(top, x, chosen ? STYLE_MARKED : STYLE_ACCENT, bars[height]);

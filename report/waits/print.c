@@ -135,7 +135,7 @@ void wait_list_print_json(const struct wait_list *list)
 void wait_list_print_csv(const struct wait_list *list)
 {
     output_print_notes(list->header);
-    print_record(list, &(struct wait){0}, RECORD_CSV_TITLES);
+    print_record(list, &(struct wait){}, RECORD_CSV_TITLES);
     for (guint i = 0; i < list->waits->len; i++)
         print_record(list, &g_array_index(list->waits, struct wait, i), RECORD_CSV);
 }

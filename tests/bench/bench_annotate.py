@@ -44,7 +44,7 @@ def bench_large_gcc(bench: Bench) -> None:
 
 
 def bench_large_clang(bench: Bench) -> None:
-    compare(bench, build_large(bench, "clang++") + ", clang", "./large", "churn", runs=3)
+    compare(bench, build_large(bench, "clang++-22") + ", clang", "./large", "churn", runs=3)
 
 
 def bench_large_compressed(bench: Bench) -> None:

@@ -10,22 +10,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct reply *input;
 
-struct server *server_new(const char *url G_GNUC_UNUSED, const char *credentials G_GNUC_UNUSED,
-                          GError **error G_GNUC_UNUSED)
+struct server *server_new([[maybe_unused]] const char *url,
+                          [[maybe_unused]] const char *credentials, [[maybe_unused]] GError **error)
 {
     return (struct server *)input;
 }
 
-void server_free(struct server *server G_GNUC_UNUSED)
+void server_free([[maybe_unused]] struct server *server)
 {
 }
 
-void server_show_progress(struct server *server G_GNUC_UNUSED)
+void server_show_progress([[maybe_unused]] struct server *server)
 {
 }
 
-struct reply *server_select(struct server *server G_GNUC_UNUSED, const char *sql G_GNUC_UNUSED,
-                            const GString *ids G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+struct reply *server_select([[maybe_unused]] struct server *server,
+                            [[maybe_unused]] const char *sql, [[maybe_unused]] const GString *ids,
+                            [[maybe_unused]] GError **error)
 {
     size_t length = reply_length(input, 1);
     input->at += length;

@@ -18,7 +18,7 @@ struct __attribute__((packed)) unpacked {
 
 static GString *pack(const uint8_t *data, size_t size)
 {
-    struct segment_header segment = {SEGMENT_MAGIC, SEGMENT_VERSION, {0}, 0};
+    struct segment_header segment = {SEGMENT_MAGIC, SEGMENT_VERSION, {}, 0};
     segment.check = segment_header_check(&segment);
     GString *file = g_string_new_len((const char *)&segment, sizeof segment);
     struct unpacked chunk;

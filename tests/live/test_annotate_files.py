@@ -24,7 +24,7 @@ def shows_source(output, flag=":"):
     ("gcc -gdwarf-2", ""),
     ("gcc -g -gdwarf64 -flto", ""),
     ("gcc -g -gsplit-dwarf", ""),
-    ("clang -g -fuse-ld=lld", ""),
+    ("clang-22 -g -fuse-ld=lld", ""),
     ("gcc -g -fuse-ld=mold", "objcopy --compress-debug-sections=zlib prog"),
     ("gcc -g", "objcopy --compress-debug-sections=zlib-gnu prog"),
     ("gcc -g", "objcopy --compress-debug-sections=zstd prog"),
@@ -87,7 +87,7 @@ def test_moved_and_changed_sources(host):
 
 
 def test_a_checksum_overrules_the_date(host):
-    build(host, "clang -gdwarf-5")
+    build(host, "clang-22 -gdwarf-5")
     write_known(host)
     host.run("touch -d tomorrow src/*")
     assert "# Source" not in annotate(host)

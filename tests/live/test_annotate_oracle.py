@@ -76,7 +76,7 @@ def check_program(host, compiler, version, source):
 
 
 @pytest.mark.parametrize("version", [4, 5])
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
 @pytest.mark.parametrize("source", ["hot.cc", pytest.param("templates.cc", marks=pytest.mark.slow)])
 def test_templates(host, compiler, version, source):
     check_program(host, compiler, version, source)

@@ -337,7 +337,7 @@ def test_overlays_and_snapshots_that_share_inode_numbers(guest, host):
     "compiler",
     [
         "gcc -fuse-ld=lld -s",
-        "clang -static -fno-asynchronous-unwind-tables -s",
+        "clang-22 -static -fno-asynchronous-unwind-tables -s",
         "musl-gcc -static -s",
         pytest.param("gcc", marks=pytest.mark.slow),
         pytest.param("gcc -fuse-ld=mold", marks=pytest.mark.slow),

@@ -31,8 +31,8 @@ void scratch_write(const char *path, const char *text)
     g_assert_true(g_file_set_contents(path, text, -1, NULL));
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *walk)
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *info,
+                        [[maybe_unused]] int kind, struct FTW *)
 {
     return remove(path);
 }

@@ -138,6 +138,7 @@ struct window *random_window(GRand *random, struct catalog *catalog, int index, 
 static void put_strings(GString *out, const struct catalog *catalog, const void *ids, size_t size)
 {
     for (size_t i = 0; i < size / sizeof(string_id); i++)
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the ids are fields in a row
         g_string_append_printf(out, " '%s'", catalog->strings[((const string_id *)ids)[i]]);
 }
 

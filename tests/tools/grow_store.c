@@ -29,7 +29,7 @@ static const GOptionEntry entries[] = {
     {"segments", 0, 0, G_OPTION_ARG_INT, &segments, "Segments of ten minutes", "N"},
     {"stacks", 0, 0, G_OPTION_ARG_INT, &distinct_stacks, "Distinct stacks", "N"},
     {"start", 0, 0, G_OPTION_ARG_INT64, &start_s, "The time of the first window", "EPOCH"},
-    {0},
+    {},
 };
 
 static struct catalog *catalog;

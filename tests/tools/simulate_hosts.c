@@ -26,7 +26,7 @@ static const GOptionEntry entries[] = {
     {"per-segment", 0, 0, G_OPTION_ARG_INT, &per_segment, "Windows in each segment", "N"},
     {"delay", 0, 0, G_OPTION_ARG_INT, &window_delay_ms, "A pause before each window", "MS"},
     {"start", 0, 0, G_OPTION_ARG_INT64, &start_s, "The time of the first window", "EPOCH"},
-    {0},
+    {},
 };
 
 static const char *const comms[] = {"api", "worker", "it's \\ \"x\"", "<b>\xff\t%_"};

@@ -33,7 +33,7 @@ static void add_mapping(struct subject *subject, uint64_t address)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/maps", subject->pid);
     FILE *maps = fopen(path, "re");
-    struct mapping found = {0};
+    struct mapping found = {};
     char line[512];
 
     while (address >= found.end && fgets(line, sizeof(line), maps))
@@ -131,7 +131,7 @@ static void examine(struct subject *subject, struct decoder *decoder, struct unw
         g_array_append_val(subject->callers, cursor);
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv)
+int main([[maybe_unused]] int argc, char **argv)
 {
     struct subject subject = {fork(), g_array_new(FALSE, FALSE, sizeof(struct mapping)),
                               g_array_new(FALSE, FALSE, sizeof(struct unwind_cursor))};

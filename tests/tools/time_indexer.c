@@ -8,14 +8,14 @@ struct times {
     int64_t start_us, table_us, done_us;
 };
 
-static void on_table(void *times, G_GNUC_UNUSED const char *content, G_GNUC_UNUSED int fd,
-                     G_GNUC_UNUSED uint64_t size)
+static void on_table(void *times, [[maybe_unused]] const char *content, [[maybe_unused]] int fd,
+                     [[maybe_unused]] uint64_t size)
 {
     ((struct times *)times)->table_us = g_get_monotonic_time();
 }
 
-static void on_done(void *times, G_GNUC_UNUSED const char *content, G_GNUC_UNUSED const char *names,
-                    const GError *error)
+static void on_done(void *times, [[maybe_unused]] const char *content,
+                    [[maybe_unused]] const char *names, const GError *error)
 {
     g_assert_no_error(error);
     ((struct times *)times)->done_us = g_get_monotonic_time();

@@ -24,7 +24,7 @@ static void assert_refused(const char *line, const char *message)
     assert_int_equal(error_exit_status(error), 2);
 }
 
-static void test_defaults(G_GNUC_UNUSED void **state)
+static void test_defaults(void **)
 {
     g_autoptr(options) agent = parse("agent", NULL);
     assert_string_equal(agent->output, "/var/lib/lookback");
@@ -43,7 +43,7 @@ static void test_defaults(G_GNUC_UNUSED void **state)
     assert_true(g_strv_equal((const char **)record->events, (const char *[]){"cpu-clock", NULL}));
 }
 
-static void test_perf_habits(G_GNUC_UNUSED void **state)
+static void test_perf_habits(void **)
 {
     g_autoptr(options) options =
         parse("record -g -F99 -p '1\n2' -p3,4 -e a,b -e a ls -F --help", NULL);
@@ -54,7 +54,7 @@ static void test_perf_habits(G_GNUC_UNUSED void **state)
                              (const char *[]){"ls", "-F", "--help", NULL}));
 }
 
-static void test_bad_arguments(G_GNUC_UNUSED void **state)
+static void test_bad_arguments(void **)
 {
     assert_refused("agent -F 0", "--freq: '0' is not a whole number from 1 to 100000");
     assert_refused("agent -F", "--freq needs a value");
@@ -69,7 +69,7 @@ static void test_bad_arguments(G_GNUC_UNUSED void **state)
     assert_refused("record", "nothing to record; give a command, --pid, --cgroup or -a");
 }
 
-static void test_config_as_people_save_it(G_GNUC_UNUSED void **state)
+static void test_config_as_people_save_it(void **)
 {
     static const char *const forms[] = {
         "freq = 97\noff-cpu = no\nlabel = zone=a b\nlabel = rack=1\nmax-size = 2G\n",
@@ -89,7 +89,7 @@ static void test_config_as_people_save_it(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_command_line_wins(G_GNUC_UNUSED void **state)
+static void test_command_line_wins(void **)
 {
     scratch_write("conf", "freq = 97\nno-off-cpu\nevent = a\nlabel = a=1\nlabel = b=1\npid = 1\n");
     g_autoptr(options) options =
@@ -99,7 +99,7 @@ static void test_command_line_wins(G_GNUC_UNUSED void **state)
     assert_string_equal(options->labels, "a=1\nb=2\n");
 }
 
-static void test_bad_config(G_GNUC_UNUSED void **state)
+static void test_bad_config(void **)
 {
     static const char *const cases[][2] = {
         {"\r\n\r\nmax-aeg = 1d", "conf:3: unknown option 'max-aeg'; did you mean 'max-age'?"},

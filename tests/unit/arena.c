@@ -26,12 +26,12 @@ static void mark(gboolean *taken, uint32_t first, uint32_t words, gboolean value
 }
 
 /* Ranges never overlap, and a request fails only where no run of free words is long enough. */
-static void test_agrees_with_a_map_of_every_word(void **state G_GNUC_UNUSED)
+static void test_agrees_with_a_map_of_every_word(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct arena *arena = arena_new(WORDS);
-    gboolean taken[WORDS] = {0};
-    uint32_t firsts[20], sizes[20] = {0}, free_words = WORDS;
+    gboolean taken[WORDS] = {};
+    uint32_t firsts[20], sizes[20] = {}, free_words = WORDS;
 
     for (int round = 0; round < 20000; round++) {
         int i = g_rand_int_range(random, 0, G_N_ELEMENTS(sizes));

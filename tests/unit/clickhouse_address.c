@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-static int clear_environment(void **state G_GNUC_UNUSED)
+static int clear_environment(void **)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
@@ -20,7 +20,7 @@ static int clear_environment(void **state G_GNUC_UNUSED)
     return 0;
 }
 
-static void urls_give_endpoints(void **state G_GNUC_UNUSED)
+static void urls_give_endpoints(void **)
 {
     const char *const cases[][3] = {
         {"clickhouse://db.invalid/a", "http://db.invalid:8123/", "a"},
@@ -34,7 +34,7 @@ static void urls_give_endpoints(void **state G_GNUC_UNUSED)
     }
 }
 
-static void bad_urls_are_refused_unquoted(void **state G_GNUC_UNUSED)
+static void bad_urls_are_refused_unquoted(void **)
 {
     const char *const urls[] = {
         "http://secret/a",           "clickhouse://secret",         "clickhouse://secret/",
@@ -56,7 +56,7 @@ static gboolean accepts(const char *url)
     return address != NULL;
 }
 
-static void password_needs_tls_or_loopback(void **state G_GNUC_UNUSED)
+static void password_needs_tls_or_loopback(void **)
 {
     g_setenv("LOOKBACK_CLICKHOUSE_PASSWORD", "secret", TRUE);
     assert_false(accepts("clickhouse://db.invalid/a"));
@@ -75,7 +75,7 @@ static struct address *parse_with_file(const char *text, size_t size, GError **e
     return address_parse("clickhouses://db.invalid/a", path, error);
 }
 
-static void environment_wins_over_the_file(void **state G_GNUC_UNUSED)
+static void environment_wins_over_the_file(void **)
 {
     const char text[] = "user = a\nPassword = \" b=\\#\"\r\nca-file=c";
     g_setenv("LOOKBACK_CLICKHOUSE_USER", "z", TRUE);
@@ -85,7 +85,7 @@ static void environment_wins_over_the_file(void **state G_GNUC_UNUSED)
     assert_string_equal(address->ca_file, "c");
 }
 
-static void the_file_as_people_save_it(void **state G_GNUC_UNUSED)
+static void the_file_as_people_save_it(void **)
 {
     const char *const forms[] = {"\ufeffuser=a\r\npassword=b\r\n", "user = a\rpassword = b\r",
                                  "\n\tUSER = a \n\n password\t= 'b'"};
@@ -101,7 +101,7 @@ static void the_file_as_people_save_it(void **state G_GNUC_UNUSED)
     assert_null(address_parse("clickhouses://db.invalid/a", "/dev/zero", NULL));
 }
 
-static void weeks_begin_on_monday(void **state G_GNUC_UNUSED)
+static void weeks_begin_on_monday(void **)
 {
     for (int64_t day = 4; day < 30000; day += 11) {
         uint16_t week = week_of((day * 86400 + 86399) * (int64_t)NS_PER_S);

@@ -29,7 +29,7 @@ static void assert_described(struct containers *containers, const char *path, co
     assert_string_equal(text[cgroup->path], path);
 }
 
-static void test_layouts(G_GNUC_UNUSED void **state)
+static void test_layouts(void **)
 {
     static const char *const cases[][2] = {
         {"/", "|||"},
@@ -61,7 +61,7 @@ static void test_layouts(G_GNUC_UNUSED void **state)
         assert_described(containers, cases[i][0], cases[i][1]);
 }
 
-static void test_each_runtime_and_the_kubelet(G_GNUC_UNUSED void **state)
+static void test_each_runtime_and_the_kubelet(void **)
 {
     static const char *const cases[][3] = {
         {"var/lib/docker/containers/" ID "/config.v2.json", "{\"Name\": \"/redis\"}",
@@ -94,7 +94,7 @@ static void test_each_runtime_and_the_kubelet(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_unusual_hosts(G_GNUC_UNUSED void **state)
+static void test_unusual_hosts(void **)
 {
     scratch_write("etc/docker/daemon.json", "\ufeff{\"data-root\": \"/link\"}\r\n");
     scratch_write("data/containers/" OTHER "/config.v2.json", "{\"Name\": \"/kind-node\"}");
@@ -108,7 +108,7 @@ static void test_unusual_hosts(G_GNUC_UNUSED void **state)
     assert_described(containers, "/default/other", "|||");
 }
 
-static void test_names_written_late_and_kept_while_used(G_GNUC_UNUSED void **state)
+static void test_names_written_late_and_kept_while_used(void **)
 {
     g_autoptr(containers) containers = containers_new(".");
     containers_notice(containers, "/docker/" ID);

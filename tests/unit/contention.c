@@ -47,7 +47,7 @@ static guint turn_targets(uint8_t op, uint64_t samples, struct watch_plan *plan)
     return plan_turn_count((struct raw_line *)lines->data, SECOND, plan) ? plan->count : 0;
 }
 
-static void watches_turns_only_with_a_busy_writer(void **state G_GNUC_UNUSED)
+static void watches_turns_only_with_a_busy_writer(void **)
 {
     struct watch_plan plan;
 
@@ -59,7 +59,7 @@ static void watches_turns_only_with_a_busy_writer(void **state G_GNUC_UNUSED)
     assert_int_equal(plan.targets[1].address, 0x1008);
 }
 
-static void seeks_the_writer_of_unexplained_bytes_in_its_process(void **state G_GNUC_UNUSED)
+static void seeks_the_writer_of_unexplained_bytes_in_its_process(void **)
 {
     const struct mem_runner runners[MEM_RUNNERS] = {{PROCESS, 5}, {PROCESS + 1, 6}};
     g_autoptr(GArray) accesses = accesses_new();
@@ -87,7 +87,7 @@ static GArray *kept_of(GArray *accesses, uint64_t *thinned)
     return keep_choose(lines, thinned);
 }
 
-static void keeps_contended_and_hot_lines_only(void **state G_GNUC_UNUSED)
+static void keeps_contended_and_hot_lines_only(void **)
 {
     g_autoptr(GArray) accesses = accesses_new();
     uint64_t thinned;
@@ -103,7 +103,7 @@ static void keeps_contended_and_hot_lines_only(void **state G_GNUC_UNUSED)
     assert_int_equal(first[1].value.contended, 0);
 }
 
-static void a_pmu_total_survives_thinning(void **state G_GNUC_UNUSED)
+static void a_pmu_total_survives_thinning(void **)
 {
     g_autoptr(GArray) accesses = accesses_new();
     uint64_t thinned, samples = 0;
@@ -121,16 +121,17 @@ static void a_pmu_total_survives_thinning(void **state G_GNUC_UNUSED)
     assert_int_equal(thinned, 300 - 256);
 }
 
-#define ROW(thread, operation, word, seen, weight)                                       \
-    {                                                                                    \
-        .first = &(struct access){.op = (operation)}, .tid = (thread), .cost = (weight), \
-        .bytes = 0xffULL << 8 * (word), .changed = (seen)                                \
-    }
+#define ROW(thread, operation, word, seen, weight) \
+    {.first = &(struct access){.op = (operation)}, \
+     .tid = (thread),                              \
+     .cost = (weight),                             \
+     .bytes = 0xffULL << 8 * (word),               \
+     .changed = (seen)}
 #define TRUE_PERCENT(...)                                      \
     (int)verdict_true_percent((struct c2c_row[]){__VA_ARGS__}, \
                               G_N_ELEMENTS(((struct c2c_row[]){__VA_ARGS__})))
 
-static void tells_true_sharing_from_false(void **state G_GNUC_UNUSED)
+static void tells_true_sharing_from_false(void **)
 {
     assert_int_equal(TRUE_PERCENT(ROW(1, WRITE, 0, 0x100, 1), ROW(2, WRITE, 1, 0x1, 1)), 0);
     assert_int_equal(TRUE_PERCENT(ROW(1, WRITE, 0, 0x1, 1), ROW(2, WRITE, 0, 0x1, 1)), 100);

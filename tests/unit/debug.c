@@ -30,7 +30,7 @@ struct self {
     uint64_t base;
 };
 
-static int note_base(struct dl_phdr_info *info, G_GNUC_UNUSED size_t size, void *base)
+static int note_base(struct dl_phdr_info *info, [[maybe_unused]] size_t size, void *base)
 {
     *(uint64_t *)base = info->dlpi_addr;
     return 1;
@@ -134,7 +134,7 @@ static void test_inlined_frames(void **state)
     assert_int_equal(debug_frame_location(self->debug, frame).line, outer_line);
 }
 
-static void test_range_map_agrees_with_a_search(G_GNUC_UNUSED void **state)
+static void test_range_map_agrees_with_a_search(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
 

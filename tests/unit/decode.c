@@ -38,13 +38,13 @@ static size_t from_hex(const char *hex, uint8_t *bytes)
     return size;
 }
 
-static void test_lengths_and_text(G_GNUC_UNUSED void **state)
+static void test_lengths_and_text(void **)
 {
     g_autoptr(decoder) decoder = decoder_new(SYNTAX_ATT, NULL);
     struct insn insn;
 
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
-        uint8_t bytes[2 * INSN_MAX_LENGTH] = {0};
+        uint8_t bytes[2 * INSN_MAX_LENGTH] = {};
         size_t size = from_hex(examples[i].hex, bytes);
         decoder_decode(decoder, bytes, sizeof(bytes), 0, &insn);
         assert_int_equal(insn.length, size);
@@ -68,7 +68,7 @@ static void assert_flow(const char *hex, enum insn_flow flow, uint64_t target, u
     assert_int_equal(insn.reference, reference);
 }
 
-static void test_flow(G_GNUC_UNUSED void **state)
+static void test_flow(void **)
 {
     assert_flow("e810000000", FLOW_CALL, 0x1015, 0);
     assert_flow("ff1510000000", FLOW_CALL, 0, 0x1016);
@@ -81,7 +81,7 @@ static void test_flow(G_GNUC_UNUSED void **state)
     assert_flow("64488b042528000000", FLOW_NEXT, 0, 0);
 }
 
-static void test_any_bytes_make_progress(G_GNUC_UNUSED void **state)
+static void test_any_bytes_make_progress(void **)
 {
     g_autoptr(decoder) decoder = decoder_new(SYNTAX_ATT, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(6);

@@ -69,7 +69,7 @@ static void check_graphs(const struct report *report, const struct sheet_row *ro
 {
     const struct hist *hist = report->hists->pdata[row->depth];
     for (int order = 0; order < (hist->children ? 3 : 2); order++) {
-        struct weight sum = {0}, whole = hist_weight(hist, 0, row->id);
+        struct weight sum = {}, whole = hist_weight(hist, 0, row->id);
         graph_walk(report->graph.graph, row->id,
                    &(struct graph_walk){order, 0, 0, sum_endings, &sum});
         assert_memory_equal(&sum, &whole, sizeof sum);
@@ -80,7 +80,7 @@ static void check_report(const struct report *report)
 {
     const struct sheet *sheet = report->sheet;
     guint n_events = report->dataset->events->len;
-    g_autofree uint64_t *samples = g_new0(uint64_t, report->hists->len * n_events);
+    g_autofree uint64_t *samples = g_new0(uint64_t, report->hists->len *n_events);
     for (guint i = 0; i < sheet->rows->len; i++) {
         const struct sheet_row *row = sheet_row(sheet, i);
         for (guint event = 0; event < n_events; event++)

@@ -27,7 +27,7 @@ struct outcome {
 
 static uint64_t function_offset;
 
-static void on_table(void *context, G_GNUC_UNUSED const char *content, G_GNUC_UNUSED int fd,
+static void on_table(void *context, [[maybe_unused]] const char *content, [[maybe_unused]] int fd,
                      uint64_t size)
 {
     ((struct outcome *)context)->table_size = size;
@@ -51,7 +51,7 @@ static struct indexer *open_indexer(uint64_t max_bytes)
 
 static void submit(struct indexer *indexer, const char *path, struct outcome *outcome)
 {
-    *outcome = (struct outcome){0};
+    *outcome = (struct outcome){};
     indexer_submit(indexer, &(struct indexer_job){.fd = open(path, O_RDONLY | O_NONBLOCK),
                                                   .root_fd = -1,
                                                   .path = path,
@@ -96,7 +96,7 @@ static void write_program(const char *path, const char name[4], size_t size)
     g_usleep(SETTLE_US);
 }
 
-static void test_a_hit_needs_no_child_and_a_change_is_noticed(G_GNUC_UNUSED void **state)
+static void test_a_hit_needs_no_child_and_a_change_is_noticed(void **)
 {
     g_autoptr(indexer) first = open_indexer(64 * MIB);
     g_autoptr(indexer) second = open_indexer(64 * MIB);
@@ -124,7 +124,7 @@ static void test_a_hit_needs_no_child_and_a_change_is_noticed(G_GNUC_UNUSED void
 }
 
 /* A small file is copied at once. A large one that loses the race gets no names, not wrong ones. */
-static void test_overwriting_right_after_submitting(G_GNUC_UNUSED void **state)
+static void test_overwriting_right_after_submitting(void **)
 {
     g_autoptr(indexer) indexer = open_indexer(64 * MIB);
     struct outcome small, large;
@@ -154,7 +154,7 @@ static void write_colliding(const char *path, const char name[4], uint32_t shift
     assert_int_equal(pwrite(fd, stripes, sizeof(stripes), block), sizeof(stripes));
 }
 
-static void test_a_forged_content_id_is_not_shared(G_GNUC_UNUSED void **state)
+static void test_a_forged_content_id_is_not_shared(void **)
 {
     g_autoptr(indexer) indexer = open_indexer(64 * MIB);
     char content[CONTENT_ID_SIZE];
@@ -186,7 +186,7 @@ static uint64_t cut_entries(const char *suffix)
     return bytes;
 }
 
-static void test_the_cache_is_bounded_and_heals(G_GNUC_UNUSED void **state)
+static void test_the_cache_is_bounded_and_heals(void **)
 {
     static const char *const names[] = {"aaaa", "bbbb", "cccc", "dddd", "eeee"};
     static const char *const suffixes[] = {".elf", ".table", ".link", ".names"};
@@ -213,7 +213,7 @@ static void test_the_cache_is_bounded_and_heals(G_GNUC_UNUSED void **state)
     assert_null(open_indexer(MIB));
 }
 
-static void test_what_is_no_program_is_refused(G_GNUC_UNUSED void **state)
+static void test_what_is_no_program_is_refused(void **)
 {
     g_autoptr(indexer) indexer = open_indexer(MIB);
 
@@ -225,7 +225,7 @@ static void test_what_is_no_program_is_refused(G_GNUC_UNUSED void **state)
     assert_string_equal(finish(indexer, "fifo").error, "not an ELF file");
 }
 
-static void test_each_folder_keeps_its_own_readers(G_GNUC_UNUSED void **state)
+static void test_each_folder_keeps_its_own_readers(void **)
 {
     g_autoptr(indexer) indexer = open_indexer(MIB);
     struct stat kept;
@@ -244,13 +244,13 @@ static void test_each_folder_keeps_its_own_readers(G_GNUC_UNUSED void **state)
     assert_int_equal(kept.st_gid, 4242);
 }
 
-static void test_a_failure_with_a_debug_file_is_not_remembered(G_GNUC_UNUSED void **state)
+static void test_a_failure_with_a_debug_file_is_not_remembered(void **)
 {
     g_autoptr(elf_file) file = subject_assemble("p", ".globl f; f: ret\n", "-static -e f");
     g_autoptr(indexer) indexer = open_indexer(MIB);
     g_autoptr(cache) cache = cache_open("cache", MIB, NULL);
     g_autoptr(GError) timeout = g_error_new_literal(G_FILE_ERROR, 0, "took too long");
-    struct outcome alone = finish(indexer, "p"), outcome = {0};
+    struct outcome alone = finish(indexer, "p"), outcome = {};
     struct child_request child;
 
     g_autofree char *debug_path = g_strdup_printf("usr/lib/debug/.build-id/%.2s/%s.debug",
@@ -274,7 +274,7 @@ static int count_powers(void)
            (mmap(NULL, 1024UL * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 }
 
-static void test_a_confined_process_can_only_compute_and_not_for_long(G_GNUC_UNUSED void **state)
+static void test_a_confined_process_can_only_compute_and_not_for_long(void **)
 {
     pid_t parent = getpid();
     int told[2], silent[2], status;

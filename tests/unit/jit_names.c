@@ -18,7 +18,7 @@ static const char *name_at(struct perf_map *map, uint64_t address)
     return perf_map_find(map, address, &symbol) ? symbol.name : "none";
 }
 
-static void test_lines_as_runtimes_write_them(G_GNUC_UNUSED void **state)
+static void test_lines_as_runtimes_write_them(void **)
 {
     int fd = memory_file_new(NULL, 0);
     g_autoptr(perf_map) map = perf_map_new(fd);
@@ -49,7 +49,7 @@ static void test_lines_as_runtimes_write_them(G_GNUC_UNUSED void **state)
     assert_int_equal(perf_map_count(map), 1);
 }
 
-static void test_a_huge_map_is_bounded(G_GNUC_UNUSED void **state)
+static void test_a_huge_map_is_bounded(void **)
 {
     const unsigned count = PERF_MAP_MAX_FUNCTIONS + 1000;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -82,7 +82,7 @@ static gboolean is_named(void)
     return catalog->functions[catalog->frames[frame].function].name != 0;
 }
 
-static void test_a_planted_map_is_not_read(G_GNUC_UNUSED void **state)
+static void test_a_planted_map_is_not_read(void **)
 {
     g_autofree char *outside = g_canonicalize_filename("outside", NULL);
 

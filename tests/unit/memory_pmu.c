@@ -31,7 +31,7 @@ static GArray *find_in(const char *const *files, GError **error)
     return events;
 }
 
-static void finds_pebs_loads_and_stores(void **state G_GNUC_UNUSED)
+static void finds_pebs_loads_and_stores(void **)
 {
     g_autoptr(GArray) events =
         FIND(NULL, "cpu/type", "4", INTEL_FORMATS("cpu"), "cpu/events/mem-loads",
@@ -48,7 +48,7 @@ static void finds_pebs_loads_and_stores(void **state G_GNUC_UNUSED)
     assert_true(pmu_event_runs_on(EVENT(events, 0), 511));
 }
 
-static void gives_each_kind_of_core_its_events_and_leader(void **state G_GNUC_UNUSED)
+static void gives_each_kind_of_core_its_events_and_leader(void **)
 {
     g_autoptr(GArray) events =
         FIND(NULL, "cpu_core/type", "4", "cpu_core/cpus", "0-7,12", INTEL_FORMATS("cpu_core"),
@@ -67,7 +67,7 @@ static void gives_each_kind_of_core_its_events_and_leader(void **state G_GNUC_UN
     }
 }
 
-static void finds_ibs(void **state G_GNUC_UNUSED)
+static void finds_ibs(void **)
 {
     g_autoptr(GArray) events = FIND(NULL, "cpu/type", "4", "ibs_op/type", "11");
 
@@ -77,7 +77,7 @@ static void finds_ibs(void **state G_GNUC_UNUSED)
     assert_true(EVENT(events, 0)->attr.sample_type & PERF_SAMPLE_DATA_SRC);
 }
 
-static void spreads_a_term_over_several_ranges(void **state G_GNUC_UNUSED)
+static void spreads_a_term_over_several_ranges(void **)
 {
     g_autoptr(GArray) events =
         FIND(NULL, "cpu/type", "4", INTEL_FORMATS("cpu"), "cpu/format/event", "config:0-7,32-35",
@@ -93,7 +93,7 @@ static void check_refused(GArray *events, GError **error, const char *cause)
     g_clear_error(error);
 }
 
-static void says_what_is_missing(void **state G_GNUC_UNUSED)
+static void says_what_is_missing(void **)
 {
     GError *error = NULL;
 
@@ -111,7 +111,7 @@ static void says_what_is_missing(void **state G_GNUC_UNUSED)
 #define LEVEL(bits, number) (P(LVL, bits) | P(LVLNUM, number))
 #define REMOTE P(REMOTE, REMOTE)
 
-static void decodes_data_sources(void **state G_GNUC_UNUSED)
+static void decodes_data_sources(void **)
 {
     static const struct {
         uint64_t source;

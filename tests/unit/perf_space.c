@@ -27,8 +27,8 @@ static void overlapping_mappings_and_forks_match_a_plain_array(void **state)
 {
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    struct space *spaces[SPACES] = {0};
-    struct model models[SPACES] = {0};
+    struct space *spaces[SPACES] = {};
+    struct model models[SPACES] = {};
 
     for (uint64_t step = 1; step <= 2000; step++) {
         int which = g_rand_int_range(random, 0, SPACES);

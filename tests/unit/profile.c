@@ -148,7 +148,7 @@ static void assert_stacks(const char *arguments, unsigned needs, const char *exp
 
 static struct event_total total_of(const char *arguments)
 {
-    g_autoptr(profile) profile = load(arguments, (struct profile_options){0}, NULL);
+    g_autoptr(profile) profile = load(arguments, (struct profile_options){}, NULL);
     assert_non_null(profile);
     g_autoptr(GArray) events = profile_events(profile, NULL, NULL);
     return g_array_index(events, struct shown_event, 0).total;
@@ -157,7 +157,7 @@ static struct event_total total_of(const char *arguments)
 static void assert_refused(const char *arguments, const char *pattern)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(load(arguments, (struct profile_options){0}, &error));
+    assert_null(load(arguments, (struct profile_options){}, &error));
     if (!g_pattern_match_simple(pattern, error->message))
         fail_msg("'%s' is not '%s'", error->message, pattern);
 }
@@ -311,7 +311,7 @@ static void slices_follow_the_quantum(void **state)
     (void)state;
     g_autoptr(profile) profile =
         load("", (struct profile_options){NEED_TIME, 3 * TEST_WINDOW_NS}, NULL);
-    uint64_t samples[3] = {0};
+    uint64_t samples[3] = {};
     assert_int_equal(profile->slices->len, 3);
     assert_int_equal(g_array_index(profile->slices, struct span, 2).start_ns,
                      TEST_EPOCH_NS + 6 * TEST_WINDOW_NS);
@@ -347,7 +347,7 @@ static void a_stack_past_the_limit_keeps_its_leaf(void **state)
 static void the_header_names_what_is_missing(void **state)
 {
     (void)state;
-    g_autoptr(profile) profile = load("-c web", (struct profile_options){0}, NULL);
+    g_autoptr(profile) profile = load("-c web", (struct profile_options){}, NULL);
     g_autoptr(GArray) events = profile_events(profile, (char *[]){"wall", NULL}, NULL);
     g_auto(GStrv) lines = profile_header(profile, (struct shown_event *)events->data, 1);
     g_autofree char *text = g_strjoinv("\n", lines + 1);

@@ -75,7 +75,7 @@ static void check(const uint8_t *start, const uint8_t *sample, const uint8_t *en
         check(start, sample, end, expected);                                             \
     } while (0)
 
-static void tells_what_an_access_does(void **state G_GNUC_UNUSED)
+static void tells_what_an_access_does(void **)
 {
     CHECK("mov eax, [rdi+rsi*4+8]", "nop", "r4 di+si*4+8");
     CHECK("mov [r12], cl", "nop", "w1 r12");
@@ -94,7 +94,7 @@ static void tells_what_an_access_does(void **state G_GNUC_UNUSED)
     CHECK("mov rax, [rsi*8+0x404040]", "nop", "r8 0+si*8+4210752");
 }
 
-static void ignores_what_cannot_be_shared(void **state G_GNUC_UNUSED)
+static void ignores_what_cannot_be_shared(void **)
 {
     CHECK("lea rax, [rdi+8]", "nop", "");
     CHECK("nop dword ptr [rax]", "nop", "");
@@ -105,7 +105,7 @@ static void ignores_what_cannot_be_shared(void **state G_GNUC_UNUSED)
     CHECK("mov eax, [rbx]; ret", "nop", "");
 }
 
-static void recovers_an_overwritten_base(void **state G_GNUC_UNUSED)
+static void recovers_an_overwritten_base(void **)
 {
     CHECK("mov rax, [rax]", "nop", "");
     CHECK("lock cmpxchg [rax], rcx", "nop", "");
@@ -120,7 +120,7 @@ static void recovers_an_overwritten_base(void **state G_GNUC_UNUSED)
           "nop", "r8 0+[sp+4]4*8+[sp+8]8*1?");
 }
 
-static void follows_jumps(void **state G_GNUC_UNUSED)
+static void follows_jumps(void **)
 {
     CHECK("cmp dword ptr [rdi], 0; je 1f", "nop; 1: nop", "r4 di");
     CHECK("cmp dword ptr [rdi], 0; je 8f; ret", "nop", "r4 di");
@@ -131,7 +131,7 @@ static void follows_jumps(void **state G_GNUC_UNUSED)
 }
 
 /* As gcc compiles `for (...) if (side) b++; else a++;`. */
-static void does_not_guess_between_two_members_of_a_line(void **state G_GNUC_UNUSED)
+static void does_not_guess_between_two_members_of_a_line(void **)
 {
     CHECK("1: lock inc qword ptr [rdi+8]; dec eax; je 2f",
           "test ebx, ebx; jne 1b; lock inc qword ptr [rdi]; dec eax; jne 8b; 2: nop", "");
@@ -141,7 +141,7 @@ static void does_not_guess_between_two_members_of_a_line(void **state G_GNUC_UNU
           "test ebx, ebx; jne 1b; lock inc qword ptr [rdi]; dec eax; jne 8b; 2: nop", "rwL8 di?");
 }
 
-static void answers_nothing_outside_an_instruction_start(void **state G_GNUC_UNUSED)
+static void answers_nothing_outside_an_instruction_start(void **)
 {
     static const uint8_t code[] = {0x8b, 0x07, 0x8b, 0x06, 0xc3};
 
@@ -209,7 +209,7 @@ static uint64_t run(const void *code, uint64_t *registers)
     return result;
 }
 
-static void agrees_with_the_processor_on_random_code(void **state G_GNUC_UNUSED)
+static void agrees_with_the_processor_on_random_code(void **)
 {
     enum {
         ROUNDS = 3000,
@@ -218,6 +218,7 @@ static void agrees_with_the_processor_on_random_code(void **state G_GNUC_UNUSED)
     };
     static uint64_t memory[SLOTS];
     uint8_t *page =
+        // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it runs what it decodes
         mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     unsigned solved = 0;

@@ -374,7 +374,7 @@ static void a_segment_without_windows_is_removed(void **state)
 static void a_later_version_is_refused_by_name(void **state)
 {
     (void)state;
-    struct segment_header header = {SEGMENT_MAGIC, SEGMENT_VERSION + 1, {0}, 0};
+    struct segment_header header = {SEGMENT_MAGIC, SEGMENT_VERSION + 1, {}, 0};
     header.check = segment_header_check(&header);
     g_autoptr(GBytes) bytes = g_bytes_new(&header, sizeof header);
     g_autoptr(GError) error = NULL;
@@ -385,7 +385,7 @@ static void a_later_version_is_refused_by_name(void **state)
 static GString *file_of_one_chunk(struct segment_header *segment, enum chunk_kind kind,
                                   struct payload *payload)
 {
-    *segment = (struct segment_header){SEGMENT_MAGIC, SEGMENT_VERSION, {0}, 0};
+    *segment = (struct segment_header){SEGMENT_MAGIC, SEGMENT_VERSION, {}, 0};
     segment->check = segment_header_check(segment);
     GString *file = g_string_new_len((const char *)segment, sizeof *segment);
     assert_true(chunk_pack(file, segment, (struct chunk_header){.kind = kind}, payload, NULL));

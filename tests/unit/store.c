@@ -45,7 +45,7 @@ static struct instant at(int64_t wall_offset_ns, int64_t boot_ns)
     return (struct instant){TEST_EPOCH_NS + wall_offset_ns, boot_ns};
 }
 
-static void test_oldest_go_first_and_only_our_own(G_GNUC_UNUSED void **state)
+static void test_oldest_go_first_and_only_our_own(void **)
 {
     static const char *const foreign[] = {"incident.lbk", "notes", "binaries/mine", "a/b.lbk"};
     for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
@@ -62,7 +62,7 @@ static void test_oldest_go_first_and_only_our_own(G_GNUC_UNUSED void **state)
         assert_true(scratch_has(foreign[i]));
 }
 
-static void test_a_wrong_clock_costs_no_history(G_GNUC_UNUSED void **state)
+static void test_a_wrong_clock_costs_no_history(void **)
 {
     plant_days(3);
     struct retention retention;
@@ -76,7 +76,7 @@ static void test_a_wrong_clock_costs_no_history(G_GNUC_UNUSED void **state)
     assert_true(has_day(1) && !has_day(2));
 }
 
-static void test_after_a_step_back_the_old_still_go_first(G_GNUC_UNUSED void **state)
+static void test_after_a_step_back_the_old_still_go_first(void **)
 {
     plant_days(2);
     struct retention retention;
@@ -87,7 +87,7 @@ static void test_after_a_step_back_the_old_still_go_first(G_GNUC_UNUSED void **s
     assert_true(scratch_has(BINARY_A) && has_day(1) && !has_day(2));
 }
 
-static void test_binaries_get_half(G_GNUC_UNUSED void **state)
+static void test_binaries_get_half(void **)
 {
     plant(BINARY_A, 200, TEST_EPOCH_NS - DAY_NS);
     plant(BINARY_B, 200, TEST_EPOCH_NS);
@@ -126,7 +126,7 @@ static void write_segment(struct store *store, int index, int counts)
     store_rotate(store);
 }
 
-static void test_the_budget_holds_after_every_segment(G_GNUC_UNUSED void **state)
+static void test_the_budget_holds_after_every_segment(void **)
 {
     g_autoptr(store) store = open_store(FALSE, 64 << 10, NULL);
     guint count;
@@ -138,7 +138,7 @@ static void test_the_budget_holds_after_every_segment(G_GNUC_UNUSED void **state
     assert_in_range(count, 3, 39);
 }
 
-static void test_a_deleted_folder_comes_back(G_GNUC_UNUSED void **state)
+static void test_a_deleted_folder_comes_back(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(catalog) catalog = catalog_new();
@@ -156,7 +156,7 @@ static void test_a_deleted_folder_comes_back(G_GNUC_UNUSED void **state)
     assert_int_equal(count, 1);
 }
 
-static void test_runs_never_mix(G_GNUC_UNUSED void **state)
+static void test_runs_never_mix(void **)
 {
     scratch_write("out/notes", "mine");
     scratch_write("out.old/thesis", "mine");
@@ -179,7 +179,7 @@ static void test_runs_never_mix(G_GNUC_UNUSED void **state)
     assert_int_equal(new_count, 3);
 }
 
-static void test_a_store_that_is_never_used_costs_nothing(G_GNUC_UNUSED void **state)
+static void test_a_store_that_is_never_used_costs_nothing(void **)
 {
     guint count;
     store_close(open_store(TRUE, 1 << 30, NULL));
@@ -200,7 +200,7 @@ static void test_a_store_that_is_never_used_costs_nothing(G_GNUC_UNUSED void **s
     }
 }
 
-static void test_a_path_means_what_it_does_to_the_kernel(G_GNUC_UNUSED void **state)
+static void test_a_path_means_what_it_does_to_the_kernel(void **)
 {
     guint count;
     scratch_write("far/away/file", "");

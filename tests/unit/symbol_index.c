@@ -29,7 +29,7 @@ static const char *name_at(const struct symbol_index *index, uint64_t offset)
     return symbol.name ?: "unnamed";
 }
 
-static void test_each_byte_gets_the_function_that_holds_it(G_GNUC_UNUSED void **state)
+static void test_each_byte_gets_the_function_that_holds_it(void **)
 {
     static const char *const linkers[] = {"-shared -e _start", "-shared -e _start -fuse-ld=lld",
                                           "-shared -e _start -fuse-ld=mold"};
@@ -51,13 +51,13 @@ static void test_each_byte_gets_the_function_that_holds_it(G_GNUC_UNUSED void **
 }
 
 /* Where functions overlap, the one that began last wins. */
-static void test_overlapping_functions(G_GNUC_UNUSED void **state)
+static void test_overlapping_functions(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
 
     for (int round = 0; round < 200; round++) {
         g_autoptr(symbol_list) list = symbol_list_new();
-        char model[300] = {0};
+        char model[300] = {};
         for (int start = 1, name = 'a'; name < 'm';
              name++, start += g_rand_int_range(random, 1, 16)) {
             struct symbol symbol = {(char[]){(char)name, 0}, start,
@@ -74,7 +74,7 @@ static void test_overlapping_functions(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_debug_file_paths(G_GNUC_UNUSED void **state)
+static void test_debug_file_paths(void **)
 {
     g_auto(GStrv) paths = debug_link_paths(&(struct debug_link){"abcdef", "p.dbg"}, "/opt/p");
     g_autofree char *joined = g_strjoinv(" ", paths);
@@ -85,7 +85,7 @@ static void test_debug_file_paths(G_GNUC_UNUSED void **state)
     assert_false(debug_link_is_sound(&(struct debug_link){"", "../x"}));
 }
 
-static void test_kallsyms(G_GNUC_UNUSED void **state)
+static void test_kallsyms(void **)
 {
     struct symbol symbol;
 

@@ -46,7 +46,7 @@ static void every_form(void **state)
               {"03:00 UTC", "2027-01-02 06:00 Europe/Berlin", "2027-01-02T03:00:00",
                "2027-01-02T05:00:00"},
               {"@1798858800", "@1798858800.5", "2027-01-02T03:00:00", "2027-01-02T03:00:00.5"},
-              {0}});
+              {}});
 }
 
 static void a_time_of_day_finds_its_day(void **state)
@@ -62,7 +62,7 @@ static void a_time_of_day_finds_its_day(void **state)
               {"3d", "03:00", "2026-12-30T03:15:00", "2027-01-02T03:00:00"},
               {NULL, "23:00", NULL, "2027-01-01T23:00:00"},
               {NULL, "03:16", NULL, "2027-01-02T03:16:00"},
-              {0}});
+              {}});
 }
 
 static void daylight_saving_time(void **state)
@@ -74,7 +74,7 @@ static void daylight_saving_time(void **state)
               {"01:00", "04:00", "2026-10-24T23:00:00", "2026-10-25T03:00:00"},
               {"yesterday", "1d", "2026-10-23T22:00:00", "2026-10-24T08:00:00"},
               {"2026-03-29 02:30", "04:00", "2026-03-29T01:00:00", "2026-03-29T02:00:00"},
-              {0}});
+              {}});
     g_autofree char *span =
         time_format_span(utc("2026-10-25T00:30:00"), utc("2026-10-25T01:30:00"));
     assert_string_equal(span, "2026-10-25 02:30:00 CEST to 02:30:00 CET (1h)");

@@ -4,7 +4,7 @@
 
 #include <cmocka.h>
 
-static void test_durations(G_GNUC_UNUSED void **state)
+static void test_durations(void **)
 {
     static const struct {
         const char *text;
@@ -26,7 +26,7 @@ static void test_durations(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_bad_durations(G_GNUC_UNUSED void **state)
+static void test_bad_durations(void **)
 {
     static const char *const cases[] = {"",     "s",    "-1s",      "1h30",      "1.2.3s",
                                         "1,5s", "1e3s", "5 months", "99999999w", "1M5"};
@@ -38,7 +38,7 @@ static void test_bad_durations(G_GNUC_UNUSED void **state)
     assert_false(duration_parse("1M", 0, &ns, NULL));
 }
 
-static void test_sizes(G_GNUC_UNUSED void **state)
+static void test_sizes(void **)
 {
     uint64_t bytes;
     assert_true(size_parse("4096", &bytes, NULL) && bytes == 4096);
@@ -49,7 +49,7 @@ static void test_sizes(G_GNUC_UNUSED void **state)
     assert_false(size_parse("99999999999T", &bytes, NULL));
 }
 
-static void test_what_is_printed_reads_back(G_GNUC_UNUSED void **state)
+static void test_what_is_printed_reads_back(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 2000; i++) {

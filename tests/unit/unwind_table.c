@@ -79,9 +79,9 @@ static void compare_with_libdw(const char *path, unsigned kinds[UNWIND_UNSUPPORT
     dwarf_cfi_end(oracle);
 }
 
-static void test_real_libraries_agree_with_libdw(G_GNUC_UNUSED void **state)
+static void test_real_libraries_agree_with_libdw(void **)
 {
-    unsigned kinds[UNWIND_UNSUPPORTED + 1] = {0};
+    unsigned kinds[UNWIND_UNSUPPORTED + 1] = {};
 
     compare_with_libdw(LIBRARY_FOLDER "libc.so.6", kinds);
     compare_with_libdw(LIBRARY_FOLDER "ld-linux-x86-64.so.2", kinds);
@@ -94,7 +94,7 @@ static void test_real_libraries_agree_with_libdw(G_GNUC_UNUSED void **state)
     assert_in_range(kinds[UNWIND_UNSUPPORTED], 0, 2);
 }
 
-static void test_tracing_agrees_with_the_compilers_cfi(G_GNUC_UNUSED void **state)
+static void test_tracing_agrees_with_the_compilers_cfi(void **)
 {
     g_autoptr(elf_file) file = elf_file_open(LIBRARY_FOLDER "libz.so.1", NULL);
     g_autoptr(GBytes) table = unwind_table_build(file);
@@ -135,7 +135,7 @@ static const char cases[] =
     "strange: .cfi_startproc; .cfi_escape 0x0f,1,0x30; nop; .cfi_endproc\n";
 
 /* Word N of the stack holds STACK + 8 * (N + 20). Only the registers below matter. */
-static void test_rules_find_the_caller(G_GNUC_UNUSED void **state)
+static void test_rules_find_the_caller(void **)
 {
     static const struct {
         const char *label;
@@ -185,7 +185,7 @@ static void test_rules_find_the_caller(G_GNUC_UNUSED void **state)
                      UNWIND_NO_CFI);
 }
 
-static void test_a_file_without_section_headers(G_GNUC_UNUSED void **state)
+static void test_a_file_without_section_headers(void **)
 {
     g_autoptr(elf_file) file = subject_assemble("cases", cases, "-static -Wl,--eh-frame-hdr");
     Elf64_Ehdr *header = g_memdup2(file->data, file->size);
@@ -220,12 +220,12 @@ static GBytes *random_table(GRand *random, uint8_t *model, int size)
     return rows_encode(rows);
 }
 
-static void test_every_offset_finds_its_row(G_GNUC_UNUSED void **state)
+static void test_every_offset_finds_its_row(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int round = 0; round < 30; round++) {
-        uint8_t model[8192] = {0};
+        uint8_t model[8192] = {};
         g_autoptr(GBytes) table = random_table(random, model, 6000);
         assert_true(!table || unwind_table_check(table, NULL));
         for (size_t at = 0; at < sizeof(model); at++)
@@ -233,10 +233,10 @@ static void test_every_offset_finds_its_row(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_the_checker_passes_only_tables_that_can_be_searched(G_GNUC_UNUSED void **state)
+static void test_the_checker_passes_only_tables_that_can_be_searched(void **)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    uint8_t model[3000] = {0};
+    uint8_t model[3000] = {};
     g_autoptr(GBytes) table = random_table(random, model, sizeof(model));
     size_t size = g_bytes_get_size(table);
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(table, 0, size - 4);

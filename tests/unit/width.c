@@ -4,14 +4,14 @@
 
 #include <cmocka.h>
 
-static void wide_and_combining_characters(void **state G_GNUC_UNUSED)
+static void wide_and_combining_characters(void **)
 {
     assert_int_equal(text_width("a名e\u0301"), 4);
     assert_string_equal(text_skip_columns("a名b", 2), "名b");
     assert_string_equal(text_skip_columns("e\u0301b", 1), "b");
 }
 
-static void fitted_text_has_exactly_its_width(void **state G_GNUC_UNUSED)
+static void fitted_text_has_exactly_its_width(void **)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     for (int columns = 0; columns < 12; columns++) {

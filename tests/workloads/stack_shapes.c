@@ -162,6 +162,7 @@ static const unsigned char framed_call[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 
 
 FRAME void case_jit(void)
 {
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): as a JIT does
     void *code = mmap(NULL, sizeof(framed_call), PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -257,10 +258,7 @@ FRAME void case_shares(void)
     }
 }
 
-#define CASE(name)         \
-    {                      \
-#name, case_##name \
-    }
+#define CASE(name) {#name, case_##name}
 
 int main(int argc, char **argv)
 {

@@ -80,8 +80,8 @@ function matchLabels(query) {
     try {
         const pattern = new RegExp(query, "i");
         return Uint8Array.from(data.labels, label => +pattern.test(label.name));
-    } catch (unfinished) {
-        return matches;
+    } catch {
+        return matches;  // the pattern is still being typed
     }
 }
 

@@ -1,5 +1,5 @@
 """
-A QEMU guest. Its root is an empty ext4 disk. The host's /usr, the checkout and the build are
+A QEMU guest. Its root is an empty ext4 disk. The host's /usr, GCC, the checkout and the build are
 mounted read-only at their own paths, so it has every program that the host has.
 """
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .kernels import fetch_kernel, output
 from .machine import Machine
-from .paths import BUILD, HARNESS, ROOT, SEARCH_PATH
+from .paths import BUILD, GCC_PREFIX, HARNESS, ROOT, SEARCH_PATH
 
 VIRTIOFSD = "/usr/lib/qemu/virtiofsd"
 BOOT_SECONDS = 180
@@ -62,6 +62,8 @@ class Guest(Machine):
         self.systemd = systemd
         self.processes: list[subprocess.Popen[bytes]] = []
         self.read_only = [Path("/usr"), ROOT, BUILD, self.kernel.folder]
+        if not GCC_PREFIX.is_relative_to("/usr"):
+            self.read_only.append(GCC_PREFIX)
         try:
             self.make_disk()
             self.boot()

@@ -16,9 +16,8 @@ int main(int argc, char **argv)
     std::map<std::string, std::regex> patterns;
     std::vector<std::string> words(argv, argv + argc);
 
-    std::sort(
-        words.begin(), words.end(),
-        [](auto &a, auto &b) __attribute__((noinline)) { return a.size() < b.size(); });
+    std::sort(words.begin(), words.end(),
+              [](auto &a, auto &b) __attribute__((noinline)) { return a.size() < b.size(); });
     patterns[words.front()] = std::regex(words.back());
     return Local::square(argc) +
            int(std::regex_replace(words.front(), patterns[words.front()], "x").size());

@@ -9,7 +9,7 @@
 
 static struct slot {
     APART atomic_long count;
-} * slots;
+} *slots;
 
 static inline void step(int side)
 {
