@@ -24,7 +24,8 @@ GCC_CFLAGS := -fzero-init-padding-bits=all
 # Library headers count as system headers, so that warnings are about this project's code only.
 PROJECT_CFLAGS := -std=gnu23 -D_GNU_SOURCE -DLOOKBACK_VERSION='"$(VERSION)"' -I. -isystem $(B)/gen \
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I $(PKGS)))
-SHARED_LIBS := -Wl,--as-needed $(call pkg_config,--libs $(SHARED_PKGS)) -lm
+# The cache of unwind tables tells one build of Lookback from another by its id.
+SHARED_LIBS := -Wl,--build-id,--as-needed $(call pkg_config,--libs $(SHARED_PKGS)) -lm
 AGENT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(AGENT_PKGS))
 REPORT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(REPORT_PKGS)) -liberty
 

@@ -109,13 +109,14 @@ VERIFIED_ONCE int file_announce(struct walk *walk)
     struct path *path = file_user_path((struct file *)walk->vma.file);
     struct fs_struct *fs = BPF_CORE_READ(task, fs);
     struct upid *inner = task_innermost_pid(task);
-    struct path_walk at = {
+    struct path_walk *at = (struct path_walk *)walk->snapshot;
+
+    *at = (struct path_walk){
         .dentry = (kernel_address)BPF_CORE_READ(path, dentry),
         .mount = (kernel_address)mount_of(BPF_CORE_READ(path, mnt)),
         .root_dentry = (kernel_address)BPF_CORE_READ(fs, root.dentry),
         .root_mount = (kernel_address)mount_of(BPF_CORE_READ(fs, root.mnt)),
     };
-
     record->start = walk->vma.start;
     record->end = walk->vma.end;
     record->holders[HOLDER_THREAD] = task_pids(task);
@@ -123,7 +124,7 @@ VERIFIED_ONCE int file_announce(struct walk *walk)
     record->holders[HOLDER_INIT] = task_pids(BPF_CORE_READ(inner, ns, child_reaper));
     record->idle = walk->priming;
     record->path.size = 0;
-    for (int depth = 0; depth < PATH_DEPTH && path_climb(&at, &record->path); depth++)
+    for (int depth = 0; depth < PATH_DEPTH && path_climb(at, &record->path); depth++)
         ;
     return path_send(&walk->out, RECORD_FILE, &record->record, &record->path,
                      offsetof(struct file_record, path.names));

@@ -233,8 +233,9 @@ struct bpf_iter__task {
  * The verifier checks a global function once for each program, not once for each path that calls
  * it, which keeps loading quick. It gives such a function only scalars and pointers to plain
  * memory, and insists that those be tested for NULL. Kernel pointers travel as kernel_address.
+ * Weak keeps the compiler from using what it knows of the result, which the verifier does not know.
  */
-#define VERIFIED_ONCE __noinline
+#define VERIFIED_ONCE __noinline __weak
 typedef __u64 kernel_address;
 
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))

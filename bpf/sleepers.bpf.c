@@ -113,6 +113,13 @@ VERIFIED_ONCE int sleeper_credit(struct sleeper *sleeper, struct thread *thread,
     return 0;
 }
 
+/* Linux 6.1 gives a chain of calls 512 bytes of stack. This keeps a record out of the deepest. */
+static __noinline __u64 sleeper_task(struct thread *thread, struct walk *walk,
+                                     struct task_struct *task)
+{
+    return thread_pending_task(thread, walk, task);
+}
+
 INLINE void thread_drain(struct thread *thread, struct task_struct *task, const struct output *out,
                          struct control *ctl)
 {
@@ -123,7 +130,7 @@ INLINE void thread_drain(struct thread *thread, struct task_struct *task, const 
 
     if (!walk || !stack || (!waiting && !thread_has_pending(thread)))
         return;
-    __u64 task_hash = thread_pending_task(thread, walk, task);
+    __u64 task_hash = sleeper_task(thread, walk, task);
     if (!task_hash)
         return;
     if (waiting) {

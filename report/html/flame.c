@@ -244,8 +244,8 @@ static uint64_t count_frames(const struct flame *flame)
 
     uint64_t frames = 0;
     for (guint i = 0; i < flame->rows->len; i++) {
-        uint32_t *depth = &depths[g_array_index(flame->rows, struct row, i).key[KEY_STACK]];
         // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a row has a stack of the catalog
+        uint32_t *depth = &depths[g_array_index(flame->rows, struct row, i).key[KEY_STACK]];
         frames += *depth;
         *depth = 0;
     }

@@ -5,7 +5,8 @@
 
 struct elf_file *subject_assemble(const char *path, const char *source, const char *options)
 {
-    g_autofree char *command = g_strdup_printf("gcc -nostdlib %s subject.s -o %s", options, path);
+    g_autofree char *command =
+        g_strdup_printf("gcc -nostdlib -Wl,--build-id %s subject.s -o %s", options, path);
     int status;
 
     scratch_write("subject.s", source);
