@@ -5,7 +5,7 @@ PRODUCT_SOURCES := $(filter-out %/main.c,$(LIB_SOURCES) $(AGENT_SOURCES) $(REPOR
 
 # Workloads are profiled, and know nothing of Lookback. A line "// build: FLAGS" adds flags.
 WORKLOADS := $(patsubst lib%,lib%.so,$(call names,tests/workloads/*.c tests/workloads/*.cc))
-WORKLOAD_FLAGS = -O2 -g -D_GNU_SOURCE -I. -pthread -Wall -Wextra -Werror \
+WORKLOAD_FLAGS = -O2 -g -D_GNU_SOURCE -I. -pthread -Wl,--build-id -Wall -Wextra -Werror \
 	-MD -MP -MF $(B)/obj/$(<F).d $< $(shell sed -n 's|^// build: ||p' $<) -o $@
 
 $(B)/workloads/%: tests/workloads/%.c | $(B)/workloads/.made

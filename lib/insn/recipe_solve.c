@@ -5,7 +5,7 @@ struct solution {
     struct linear sum;
     struct mem_load loads[MEM_OPERAND_LOADS];
     unsigned n_loads;
-    gboolean narrow;
+    gboolean inexact;
 };
 
 static gboolean add_linear(const struct trail *trail, unsigned step, const struct linear *value,
@@ -71,7 +71,7 @@ static gboolean add_load(const struct trail *trail, unsigned step, uint64_t fact
     struct mem_load *load = &solution->loads[solution->n_loads++];
     load->factor = factor;
     load->size = effect->size;
-    solution->narrow |= from.narrow;
+    solution->inexact |= from.inexact;
     return pack_sum(trail, &from.sum, &load->from);
 }
 
@@ -90,7 +90,7 @@ static gboolean add_register(const struct trail *trail, unsigned step, unsigned 
     const struct effect *effect = &trail->steps[step];
     if (effect->result == RESULT_LOAD)
         return add_load(trail, step, factor, solution);
-    solution->narrow |= effect->narrow;
+    solution->inexact |= effect->narrow;
     return effect->result == RESULT_LINEAR &&
            add_linear(trail, step, &effect->value, factor, solution);
 }
@@ -106,19 +106,44 @@ static gboolean add_linear(const struct trail *trail, unsigned step, const struc
     return TRUE;
 }
 
+/*
+ * A loop that follows pointers, as in `mov rax, [rax]`, loses each address as it uses it. The
+ * registers do hold the next one, which is the same line if the chain stays on it.
+ */
+static gboolean add_next_round(const struct trail *trail, unsigned step, struct solution *solution)
+{
+    const struct linear *address = &trail->steps[step].address;
+    uint32_t used = 0;
+
+    for (unsigned reg = 0; reg < ARCH_REGISTERS; reg++)
+        used |= (uint32_t)!!address->factors[reg] << reg;
+    *solution = (struct solution){.sum = *address, .inexact = TRUE};
+    for (unsigned other = 1; other < trail->length; other++) {
+        if (other == step)
+            continue;
+        if (trail->offsets[other] == trail->offsets[step])
+            return other > step;
+        if (trail->steps[other].written & used)
+            return FALSE;
+    }
+    return FALSE;
+}
+
 gboolean trail_solve(const struct trail *trail, unsigned step, struct mem_operand *operand)
 {
     const struct effect *effect = &trail->steps[step];
     struct solution solution = {};
 
-    if (!effect->op || !add_linear(trail, step, &effect->address, 1, &solution) ||
+    if (!effect->op ||
+        !(add_linear(trail, step, &effect->address, 1, &solution) ||
+          add_next_round(trail, step, &solution)) ||
         solution.sum.factors[ARCH_SP])
         return FALSE;
     *operand = (struct mem_operand){
         .code_distance = (int32_t)(trail->offsets[step] - trail->offsets[0]),
         .op = effect->op,
         .size = effect->size,
-        .certain = !solution.narrow,
+        .certain = !solution.inexact,
     };
     memcpy(operand->loads, solution.loads, sizeof operand->loads);
     return pack_sum(trail, &solution.sum, &operand->sum);

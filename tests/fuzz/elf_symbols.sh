@@ -1,7 +1,7 @@
 #!/bin/sh
 # Small files, so that a mutation is likely to hit something that is parsed.
 source=$ROOT/tests/workloads/every_frame.c
-gcc -O2 -Wl,-z,noseparate-code,-z,norelro "$source" -o bfd
+gcc -O2 -Wl,--build-id,-z,noseparate-code,-z,norelro "$source" -o bfd
 gcc -O2 -fuse-ld=lld -fno-asynchronous-unwind-tables -s "$source" -o lld
 objcopy --only-keep-debug bfd debug
 xz -f debug

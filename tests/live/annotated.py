@@ -17,9 +17,10 @@ def line_of(marker, name="annotated.c"):
 
 def build(host, command="gcc -g", then=""):
     """Copies the source to src/ and builds ./prog."""
+    compiler, options = command.split(" ", 1)
     host.run(f"""
         mkdir -p src; cp {SOURCES}/annotated.[ch] src; touch -d 2020-01-01 src/*
-        {command} -O2 src/annotated.c -o prog
+        {compiler} -Wl,--build-id {options} -O2 src/annotated.c -o prog
         {then}""")
 
 

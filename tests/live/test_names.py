@@ -1,6 +1,7 @@
 """Functions get the right names, however a file was linked and whatever then happens to it."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from harness.kernels import PACKAGES
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="recording needs root")
 
 SOURCES = ROOT / "tests/workloads/names"
-FLAGS = f"-O2 -fno-builtin -I{ROOT} {SOURCES}/named.c"
+FLAGS = f"-O2 -Wl,--build-id -fno-builtin -I{ROOT} {SOURCES}/named.c"
 FOLDED = "lookback report --format folded"
 RECORD = "lookback record --no-off-cpu -F 2000"
 
@@ -248,7 +249,7 @@ def test_node_in_its_own_namespaces(host):
         host.write(f"{name}.sh", command)
     folded = host.run(f"{RECORD} -- sh -c 'sh first.sh & sh second.sh; wait'; {FOLDED}").folded()
     for name in ("first", "second"):
-        named = folded.where(lambda stack: f"*{name} " in stack[-1])
+        named = folded.where(lambda stack: re.match(rf"JS:\*'?{name} ", stack[-1]))
         assert named.total() > 0.15 * folded.total()
 
 

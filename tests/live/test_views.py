@@ -38,7 +38,7 @@ def write_recording(host):
     """Clock samples, a wait and a contended line, all in the function NAME."""
     host.write("prog.c", SOURCE)
     host.write("rename", b"spin=" + NAME + b"\ncounters=data" + NAME + b"\n")
-    host.run("""gcc -g -O1 -fno-inline prog.c -o plain
+    host.run("""gcc -g -O1 -Wl,--build-id -fno-inline prog.c -o plain
         objcopy --redefine-sym "$(head -1 rename)" --redefine-sym "$(tail -1 rename)" plain prog""")
     recording = PerfWriter(Event(), Event("offcpu-time", 1, 10, BASIC | RAW),
                            Event("cpu/mem-loads/", 4, 0x1CD, BASIC | ADDR | WEIGHT | DATA_SRC))

@@ -120,6 +120,13 @@ static void recovers_an_overwritten_base(void **)
           "nop", "r8 0+[sp+4]4*8+[sp+8]8*1?");
 }
 
+static void offers_the_next_link_of_a_chain(void **)
+{
+    CHECK("1: mov rdi, [r12+rdi*8]", "dec eax; jne 1b", "r8 r12+di*8?");
+    CHECK("1: mov rax, [rax+8]", "test rax, rax; jne 1b", "r8 ax+8?");
+    CHECK("1: mov rax, [rax+8]", "xor rax, rcx; jne 1b", "");
+}
+
 static void follows_jumps(void **)
 {
     CHECK("cmp dword ptr [rdi], 0; je 1f", "nop; 1: nop", "r4 di");
@@ -258,6 +265,7 @@ int main(void)
         cmocka_unit_test(tells_what_an_access_does),
         cmocka_unit_test(ignores_what_cannot_be_shared),
         cmocka_unit_test(recovers_an_overwritten_base),
+        cmocka_unit_test(offers_the_next_link_of_a_chain),
         cmocka_unit_test(follows_jumps),
         cmocka_unit_test(does_not_guess_between_two_members_of_a_line),
         cmocka_unit_test(answers_nothing_outside_an_instruction_start),
