@@ -19,9 +19,9 @@
  */
 #define AGENT_MIN_COUNTS (8 * KIB)
 #define RECORD_MIN_COUNTS (32 * KIB)
-/* At the rates of `record`, copies of stacks fill a small ring in a few time slices. */
+/* In `record`, copies of deep stacks come at 128 MB a second, also while the agent lacks a CPU. */
 #define AGENT_MIN_RING (512 * KIB)
-#define RECORD_MIN_RING (4 * MIB)
+#define RECORD_MIN_RING (16 * MIB)
 /* The set of hashes sent has a place for each sample of this long. */
 #define SEEN_SECONDS 60
 #define LONG_WAITS_PER_SAMPLE 4

@@ -82,7 +82,7 @@ def test_a_full_ring_loses_samples_and_counts_them(root_host):
         stack_shapes 4000 wander
         kill -CONT $PPID
     """)
-    _, tallies = record(root_host, "sh stop")
+    _, tallies = record(root_host, "sh stop", "-F 9999")
     assert tallies["lost.ring-full"] > 0
     assert "Lost" in root_host.run("lookback report -g none").stdout
 
