@@ -189,6 +189,10 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct sched_entity {
+    unsigned char sched_delayed; /* from 6.12 */
+};
+
 struct sched_info {
     unsigned long long run_delay;
 };
@@ -201,6 +205,7 @@ struct task_struct {
     unsigned int __state;
     unsigned int flags;
     int on_cpu;
+    struct sched_entity se;
     struct sched_info sched_info;
     struct mm_struct *mm;
     int pid, tgid;

@@ -58,6 +58,20 @@ int on_switch(__u64 *args)
     return 0;
 }
 
+/* sched_migrate_task(task, dest_cpu). See time_runnable(). */
+SEC("tp_btf/sched_migrate_task")
+int on_migrate(__u64 *args)
+{
+    struct task_struct *task = (struct task_struct *)args[0];
+
+    if (!bpf_core_field_exists(task->se.sched_delayed) || !task->se.sched_delayed)
+        return 0;
+    struct thread *thread = thread_find(task);
+    if (thread && thread->moved_ns < thread->began_ns)
+        thread->moved_ns = bpf_ktime_get_ns();
+    return 0;
+}
+
 /* From "sched: Add sched tracepoints for RV task model" (6.15) on. */
 SEC("tp_btf/sched_exit_tp")
 int on_resume(__u64 *args)

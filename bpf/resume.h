@@ -64,6 +64,19 @@ VERIFIED_ONCE int ending_count(const struct ending *end, struct thread *thread,
     return 0;
 }
 
+/*
+ * From "sched/fair: Implement delayed dequeue" (6.12), a thread may sleep on its run queue. If it
+ * is moved meanwhile, 6.12 counts all the rest of its sleep as delay, and the true delay is lost.
+ */
+INLINE __u64 time_runnable(const struct thread *thread, struct task_struct *task, __u64 now_ns)
+{
+    __u64 delay_ns = task->sched_info.run_delay - thread->run_delay_ns;
+    __u64 rest_ns = now_ns - thread->moved_ns;
+
+    /* The margin is for the scheduler's other clock. */
+    return thread->moved_ns > thread->began_ns && delay_ns > rest_ns - rest_ns / 16 ? 0 : delay_ns;
+}
+
 /* Ends the wait. Returns false if that was all there was to do, as it nearly always is. */
 INLINE bool ending_measure(struct ending *end, struct thread *thread, struct task_struct *task)
 {
@@ -76,7 +89,7 @@ INLINE bool ending_measure(struct ending *end, struct thread *thread, struct tas
         return false;
     end->now_ns = bpf_ktime_get_ns();
     __u64 waited_ns = end->now_ns > since_ns ? end->now_ns - since_ns : 0;
-    __u64 delay_ns = task->sched_info.run_delay - thread->run_delay_ns;
+    __u64 delay_ns = time_runnable(thread, task, end->now_ns);
     end->runnable_ns = thread->woken || delay_ns > waited_ns ? waited_ns : delay_ns;
     end->slept_ns = waited_ns - end->runnable_ns;
     end->doublings = cpu_doublings(cpu, end->now_ns);

@@ -23,6 +23,7 @@ struct thread {
     __u64 since_ns; /* the start of the part of this wait not yet counted; 0 while running */
     __u64 began_ns;
     __u64 run_delay_ns;     /* the scheduler's sum of time spent runnable, when the wait began */
+    __u64 moved_ns;         /* when it was first moved to another CPU while asleep */
     kernel_address cgroups; /* the css_set that `in_scope` was worked out for */
     __u8 in_scope, exited;
     __u8 state;         /* enum thread_state, as the wait began */

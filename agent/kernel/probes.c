@@ -109,6 +109,7 @@ static void choose_programs(struct probes *probes)
     probes->resume_by_kprobe =
         settings->off_cpu && libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) < 0;
     bpf_program__set_autoload(progs->on_switch, settings->off_cpu);
+    bpf_program__set_autoload(progs->on_migrate, settings->off_cpu);
     bpf_program__set_autoload(progs->on_resume, settings->off_cpu && !probes->resume_by_kprobe);
     bpf_program__set_autoload(progs->on_resume_kprobe, probes->resume_by_kprobe);
     bpf_program__set_autoload(progs->on_fork, tracks_threads);

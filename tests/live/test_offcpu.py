@@ -70,6 +70,11 @@ def test_states(machine):
     assert by_state["runnable"] == pytest.approx(truth["in_rivalry"], rel=0.25, abs=30 * MS)
 
 
+def test_a_thread_that_is_moved_asleep_is_not_runnable(machine):
+    machine.run("lookback record -- sh -c 'for ms in $(seq 5 14); do moved_asleep $ms 150; done'")
+    assert periods(machine, "state", "--focus in_sleep")["sleeping"] > 1300 * MS
+
+
 def test_a_deadlock_from_before_the_start_shows_while_it_lasts(machine):
     machine.run("""
         known_waits deadlock >said &
