@@ -162,7 +162,7 @@ INLINE void thread_prime(struct task_struct *task, const struct output *out)
         return;
     walk->priming = true;
     walk->depth = 0;
-    walk->max_depth = MAX_USER_FRAMES;
+    walk->max_depth = settings.max_user_frames;
     user_frames(&loop);
 }
 

@@ -175,7 +175,7 @@ INLINE __u64 stack_finish(struct walk *walk, struct stack_record *stack, struct 
     struct stack_loop loop = {walk, stack, task};
 
     walk->depth = kernel_bytes > 0 ? kernel_bytes / sizeof(__u64) : 0;
-    walk->max_depth = walk->depth + MAX_USER_FRAMES;
+    walk->max_depth = walk->depth + settings.max_user_frames;
     walk->hash = hash_begin(&walk->out, RECORD_STACK);
     walk->status = UNWIND_DONE;
     bpf_loop(walk->depth, kernel_frame, &loop, 0);

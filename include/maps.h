@@ -26,7 +26,7 @@ struct settings {
     __u32 seen_mask;
     __u32 crowded_counts;
     __u32 ring_watermark;
-    __u32 unused;
+    __u32 max_user_frames;
 };
 
 /*

@@ -26,7 +26,7 @@ enum file_number {
 };
 
 #define MAX_KERNEL_FRAMES 127
-#define MAX_USER_FRAMES 768
+#define MAX_USER_FRAMES 3072 /* the garbage collector of GCC 16 goes 2,600 deep */
 
 /*
  * Stacks, tasks and cgroups are sent once for each segment, and known by their hashes after that.

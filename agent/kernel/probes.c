@@ -27,6 +27,9 @@
 #define LONG_WAITS_PER_SAMPLE 4
 /* Stacks of short waits would otherwise be most of what an always-on agent writes. */
 #define AGENT_SAMPLES_PER_PICK 5
+/* Bounds what endless recursion can cost a CPU at high rates. */
+#define FRAMES_PER_S (MAX_USER_FRAMES * 1000U)
+#define MIN_USER_FRAMES 768U
 #define MIN_STACKS_PER_S 49U
 #define MAX_STACKS_PER_S 999U
 #define POLL_US 50
@@ -91,6 +94,8 @@ static void choose_settings(struct settings *settings, const struct options *opt
 
     arc4random_buf(&settings->secret, sizeof(settings->secret));
     settings->cpus = libbpf_num_possible_cpus();
+    settings->max_user_frames =
+        CLAMP(FRAMES_PER_S / options->frequency_hz, MIN_USER_FRAMES, MAX_USER_FRAMES);
     settings->off_cpu = options->off_cpu;
     settings->idle_kernel_threads = options->idle_kernel_threads;
     settings->long_wait_ns = options->off_cpu_threshold_ns;

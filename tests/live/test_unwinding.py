@@ -75,14 +75,21 @@ def test_known_shares(machine):
 
 def test_unfinished_stacks_are_kept_marked_and_counted(machine):
     fill_cache(machine)
-    ms = 600 if machine.is_guest else 200
-    folded = record(machine, f"stack_shapes {ms} shares corrupt endless")
+    ms, rate = (1000, 49) if machine.is_guest else (200, 199)
+    folded = record(machine, f"stack_shapes {ms} shares corrupt endless", f"-F {rate}")
     endless = folded.through("recurse").where(lambda stack: stack[-1] == "leaf")
     assert endless.total() >= 10
-    assert {stack[1:-1] for stack in endless} == {("[truncated]", *["recurse"] * 767)}
+    assert {stack[1:-1] for stack in endless} == {("[truncated]", *["recurse"] * 3071)}
     assert folded[("stack_shapes", "[truncated]", "case_corrupt")] >= 10
     header = machine.run("lookback report -g none").stdout
     assert re.search(r"too-deep \d+", header) and re.search(r"unreadable-stack \d+", header)
+
+
+def test_high_rates_unwind_less_deeply(root_host):
+    fill_cache(root_host)
+    folded = record(root_host, "stack_shapes 100 shares endless", "-F 4000")
+    endless = folded.through("recurse").where(lambda stack: stack[-1] == "leaf")
+    assert {stack.count("recurse") for stack in endless} == {767}
 
 
 def test_a_handler_that_a_system_call_returns_to(root_host):
