@@ -31,7 +31,8 @@ struct symbol_list *symbol_list_new(void)
 void symbol_list_free(struct symbol_list *list)
 {
     g_array_unref(list->entries);
-    g_string_free(list->strings, TRUE);
+    if (list->strings)
+        g_string_free(list->strings, TRUE);
     g_free(list);
 }
 
@@ -152,7 +153,7 @@ GBytes *symbol_list_encode(struct symbol_list *list, const struct elf_file *file
     struct symbol_header header = {.n_segments = file ? file->n_segments : 0,
                                    .n_ranges = ranges->len,
                                    .build_id = add_string(list, file ? file->build_id : NULL)};
-    GString *out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
 
     header.strings_size = list->strings->len;
     g_string_append_len(out, (const char *)&header, sizeof(header));
@@ -162,6 +163,7 @@ GBytes *symbol_list_encode(struct symbol_list *list, const struct elf_file *file
         g_string_append_len(out, (const char *)&segment, sizeof(segment));
     }
     g_string_append_len(out, ranges->data, (gssize)(ranges->len * sizeof(struct symbol_range)));
-    g_string_append_len(out, list->strings->str, (gssize)list->strings->len);
-    return g_string_free_to_bytes(out);
+    /* The strings are most of it, and moving them is cheaper than touching as much new memory. */
+    g_string_prepend_len(list->strings, out->str, (gssize)out->len);
+    return g_string_free_to_bytes(g_steal_pointer(&list->strings));
 }
