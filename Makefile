@@ -2,6 +2,9 @@
 # other targets, which are in mk/.
 
 B ?= build
+ifeq ($(origin CC),default)
+CC := gcc
+endif
 GCC_NEEDED := 16
 LLVM := 22
 CLANG ?= clang-$(LLVM)

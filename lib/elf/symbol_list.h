@@ -22,6 +22,5 @@ DEFINE_AUTO(symbol_list, symbol_list_free)
 /* Copies the strings. One without a name counts only where none with a name covers it. */
 void symbol_list_add(struct symbol_list *list, const struct symbol *symbol, unsigned flags);
 
-/* Call once. `file`, which may be NULL, gives the build id and the segments. The list can then only
- * be freed. */
+/* Call once. `file`, which may be NULL, gives the build id and the segments. */
 GBytes *symbol_list_encode(struct symbol_list *list, const struct elf_file *file);
