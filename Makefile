@@ -29,6 +29,8 @@ PROJECT_CFLAGS := -std=gnu23 -D_GNU_SOURCE -DLOOKBACK_VERSION='"$(VERSION)"' -I.
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags-only-I $(PKGS)))
 # The cache of unwind tables tells one build of Lookback from another by its id.
 SHARED_LIBS := -Wl,--build-id,--as-needed $(call pkg_config,--libs $(SHARED_PKGS)) -lm
+# A linker that is not Debian's must be told where the libraries' own libraries are.
+SHARED_LIBS += -Wl,-rpath-link=$(call pkg_config,--variable=libdir glib-2.0)
 AGENT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(AGENT_PKGS))
 REPORT_LIBS := $(SHARED_LIBS) $(call pkg_config,--libs $(REPORT_PKGS)) -liberty
 
@@ -58,10 +60,10 @@ $(B)/liblookback.a: $(call objects,$(LIB_SOURCES))
 	$(RM) $@ && $(AR) qcs $@ $^
 
 $(B)/lookback: $(call objects,$(REPORT_SOURCES)) $(B)/liblookback.a $(B)/obj/stubs.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@
+	$(CC) -specs=$(B)/gen/specs $(CFLAGS) $(LDFLAGS) $^ $(REPORT_LIBS) -o $@
 
 $(B)/lookback-agent: $(call objects,$(AGENT_SOURCES)) $(B)/liblookback.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(AGENT_LIBS) -o $@
+	$(CC) -specs=$(B)/gen/specs $(CFLAGS) $(LDFLAGS) $^ $(AGENT_LIBS) -o $@
 
 clean:
 	$(RM) -r $(B)

@@ -1,6 +1,6 @@
 # What the build writes into $(B)/gen. All that GENERATED lists is there before any C is compiled.
 SKELETONS := $(patsubst bpf/%.bpf.c,$(B)/gen/%.skel.h,$(wildcard bpf/*.bpf.c))
-GENERATED := $(SKELETONS) $(B)/gen/commands.inc $(B)/gen/profile.pb-c.h
+GENERATED := $(SKELETONS) $(B)/gen/commands.inc $(B)/gen/profile.pb-c.h $(B)/gen/specs
 
 $(B)/gen/packages-found:
 	@pkg-config --print-errors --short-errors --exists $(PKGS) && command -v $(CLANG) >/dev/null \
@@ -8,6 +8,11 @@ $(B)/gen/packages-found:
 	@[ "$$(echo __GNUC__ | $(CC) -E -P -)" -ge $(GCC_NEEDED) ] \
 		|| { echo "$(CC) is not GCC $(GCC_NEEDED) or later; name one with CC=." >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
+
+# GCC's built-in rules for linking. conda's GCC adds a run path, which would make the programs load
+# its libraries in place of the system's.
+$(B)/gen/specs: | $(B)/gen/packages-found
+	$(CC) -dumpspecs >$@
 
 # Each bpf/NAME.bpf.c becomes NAME.skel.h, which embeds the object in the agent.
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
