@@ -175,8 +175,10 @@ def test_cpus_that_come_and_go_are_sampled(guest):
 @SLOW
 @pytest.mark.parametrize("series", ["6.1", "6.12"])
 def test_sixteen_cpus(boot, series):
+    """The cache is filled first. Sixteen busy CPUs on one thread are too slow to index in time."""
     guest = boot(series, cpus=16)
     result = guest.run("""
+        lookback record --mem off -- steady 0.2
         start_agent out --interval 1s
         for cpu in $(seq 0 15); do
             ln -s $WORKLOADS/steady cpu$cpu
