@@ -19,7 +19,7 @@
  */
 #define AGENT_MIN_COUNTS (8 * KIB)
 #define RECORD_MIN_COUNTS (32 * KIB)
-/* In `record`, copies of deep stacks come at 128 MB a second, also while the agent lacks a CPU. */
+/* At the rates of `record`, copies of stacks fill a small ring in a few time slices. */
 #define AGENT_MIN_RING (512 * KIB)
 #define RECORD_MIN_RING (16 * MIB)
 /* The set of hashes sent has a place for each sample of this long. */

@@ -9,39 +9,41 @@
  *   t  ModRM, and 8 bits for TEST             T  ModRM, and 16 or 32 for TEST
  *   r  a ModRM that always names registers    *  an escape to another map
  */
-static const char one_byte_map[256 + 1] = "mmmmbzxxmmmmbzx*"
-                                          "mmmmbzxxmmmmbzxx"
-                                          "mmmmbzpxmmmmbzpx"
-                                          "mmmmbzpxmmmmbzpx"
-                                          "pppppppppppppppp"
-                                          "................"
-                                          "xx*mppppzZbB...."
-                                          "bbbbbbbbbbbbbbbb"
-                                          "BZxBmmmmmmmmmmm*"
-                                          "..........x....."
-                                          "aaaa....bz......"
-                                          "bbbbbbbbvvvvvvvv"
-                                          "BBw.**BZe.w..bx."
-                                          "mmmmxxx.mmmmmmmm"
-                                          "bbbbbbbbddxb...."
-                                          "p.pp..tT......mm";
+[[gnu::nonstring]]
+static const char one_byte_map[256] = "mmmmbzxxmmmmbzx*"
+                                      "mmmmbzxxmmmmbzxx"
+                                      "mmmmbzpxmmmmbzpx"
+                                      "mmmmbzpxmmmmbzpx"
+                                      "pppppppppppppppp"
+                                      "................"
+                                      "xx*mppppzZbB...."
+                                      "bbbbbbbbbbbbbbbb"
+                                      "BZxBmmmmmmmmmmm*"
+                                      "..........x....."
+                                      "aaaa....bz......"
+                                      "bbbbbbbbvvvvvvvv"
+                                      "BBw.**BZe.w..bx."
+                                      "mmmmxxx.mmmmmmmm"
+                                      "bbbbbbbbddxb...."
+                                      "p.pp..tT......mm";
 
-static const char two_byte_map[256 + 1] = "mmmmx.....x.xm.B"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "rrrrxxxxmmmmmmmm"
-                                          "......x.*x*xxxxx"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "BBBBmmm.mmxxmmmm"
-                                          "dddddddddddddddd"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "...mBmmm...mBmmm"
-                                          "mmmmmmmmmmBmmmmm"
-                                          "mmBmBBBm........"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "mmmmmmmmmmmmmmmm"
-                                          "mmmmmmmmmmmmmmmm";
+[[gnu::nonstring]]
+static const char two_byte_map[256] = "mmmmx.....x.xm.B"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "rrrrxxxxmmmmmmmm"
+                                      "......x.*x*xxxxx"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "BBBBmmm.mmxxmmmm"
+                                      "dddddddddddddddd"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "...mBmmm...mBmmm"
+                                      "mmmmmmmmmmBmmmmm"
+                                      "mmBmBBBm........"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "mmmmmmmmmmmmmmmm"
+                                      "mmmmmmmmmmmmmmmm";
 
 struct cursor {
     const uint8_t *code;
